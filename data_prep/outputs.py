@@ -1,0 +1,42 @@
+"""Outputs that get their name only when whole, are locked meanwhile, and replace nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from reviewspan.modeling.errors import ReviewspanError
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other reviewspan processes from writing `path`. The lock dies with the process."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ReviewspanError(f"{path}: another run is writing it") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def refuse_existing(path: Path, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise ReviewspanError(f"{path}: already exists; pass --overwrite to replace it")
+
+
+@contextmanager
+def whole_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a scratch path to write, which becomes `path` if the block ends without an error."""
+    with locked(path):
+        refuse_existing(path, overwrite)
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

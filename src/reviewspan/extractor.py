@@ -1,0 +1,58 @@
+"""`Extractor`: terms and pairs from raw text, with any kind of saved model."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.record import Review, check_length
+from reviewspan.taggers import Tagger, load_tagger
+
+# How much is read ahead and tagged together: enough to sort into even batches, in bounded memory.
+CHUNK_REVIEWS = 1024
+CHUNK_CHARACTERS = 250_000
+
+
+class Extractor:
+    """Finds the terms of reviews, and their pairs if the model was trained on pairs."""
+
+    def __init__(self, tagger: Tagger) -> None:
+        self.tagger = tagger
+
+    @classmethod
+    def from_pretrained(cls, model: str | os.PathLike[str], device: str | None = None) -> Self:
+        """Load a model folder or Hub id, running no code from it.
+
+        `device` is a torch device name; the default is a GPU if there is one.
+        """
+        return cls(load_tagger(model, device))
+
+    def extract(self, text: str | Review) -> Review:
+        """One review's record."""
+        return next(self.extract_many([text]))
+
+    def extract_many(self, texts: Iterable[str | Review]) -> Iterator[Review]:
+        """A record for each text, lazily and in order.
+
+        A string's id is its position, from 1. A `Review` keeps its id and `meta`.
+        """
+        if isinstance(texts, str):
+            raise TypeError("extract_many takes several texts; for one, call extract")
+        return (review for chunk in _chunks(texts) for review in self.tagger.tag(chunk))
+
+
+def _chunks(texts: Iterable[str | Review]) -> Iterator[list[Review]]:
+    chunk: list[Review] = []
+    characters = 0
+    for number, text in enumerate(texts, 1):
+        review = text if isinstance(text, Review) else Review(str(number), text)
+        if not isinstance(review.text, str):
+            raise ReviewspanError(f"review {review.id} is {review.text!r}, not a string")
+        check_length(review)
+        chunk.append(review)
+        characters += len(review.text)
+        if len(chunk) == CHUNK_REVIEWS or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

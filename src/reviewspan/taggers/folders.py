@@ -1,0 +1,56 @@
+"""Model folders: finding one, and its `config.json`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.record import FORMAT_VERSION
+
+
+def find_folder(model: str | os.PathLike[str]) -> Path:
+    """The folder that `model` names, downloaded first if it is a Hub id."""
+    path = Path(model)
+    if path.is_dir():
+        return path
+    # A mistyped path is not sent to the Hub.
+    if not isinstance(model, str) or model.count("/") != 1 or path.parent.is_dir():
+        raise ReviewspanError(f"{model}: no such model folder")
+    from reviewspan.taggers.download import download_model
+
+    return download_model(model)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        raise ReviewspanError(f"{path.parent}: not a whole model: it has no {path.name}") from None
+    except ValueError as error:
+        raise ReviewspanError(f"{path}: not valid JSON: {error}") from None
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    config = read_json(folder / "config.json")
+    if not isinstance(config, dict) or not {"kind", "format_version"} <= config.keys():
+        raise ReviewspanError(
+            f"{folder}: not a reviewspan model; to start from an encoder, run: "
+            f"reviewspan train --model_name_or_path {folder}"
+        )
+    if config["format_version"] > FORMAT_VERSION:
+        raise ReviewspanError(
+            f"{folder}: saved in format {config['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade reviewspan"
+        )
+    return config
+
+
+def write_config(folder: Path, kind: str, term_labels: list[str], **settings: Any) -> None:
+    """Write the `config.json` of a model that is not a transformers model."""
+    config = {"kind": kind, "format_version": FORMAT_VERSION, "term_labels": term_labels}
+    write_json(folder / "config.json", config | settings)

@@ -1,0 +1,1 @@
+"""Training runs: flags, data, the Trainer, checkpoints and tracking."""
