@@ -1,0 +1,2 @@
+# The baseline of Winatmoko et al.: each word gets its commonest training tag.
+kind: argmax
