@@ -15,6 +15,7 @@ import datasets
 from datasets import List, Value
 
 from reviewspan.data_prep.formats import Reading, jsonl, read_source
+from reviewspan.data_prep.formats.hugging_face import quiet_datasets
 from reviewspan.data_prep.sources import PARTS, Parts, Sources, read_parts
 from reviewspan.modeling import record, words
 from reviewspan.modeling.record import Review
@@ -63,14 +64,9 @@ class ReviewBuilder(datasets.GeneratorBasedBuilder):
 def build_parts(sources: Sources) -> Parts:
     """Run the builder, or read its cache, without its progress bars."""
     builder = ReviewBuilder(sources)
-    bars_were_on = datasets.is_progress_bar_enabled()
-    datasets.disable_progress_bars()
-    try:
+    with quiet_datasets():
         builder.download_and_prepare()
         tables = builder.as_dataset()
-    finally:
-        if bars_were_on:
-            datasets.enable_progress_bars()
     reviews = {
         str(name): [
             jsonl.review_from_dict({**row, "meta": json.loads(row["meta"])}, row["id"])
@@ -83,12 +79,12 @@ def build_parts(sources: Sources) -> Parts:
 
 def _cache_key(sources: Sources) -> str:
     digest = hashlib.sha256(ascii(sources).encode())
-    for source in sources.files():
+    for source, split in sources.files():
         if Path(source).is_file():
             with Path(source).open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        else:
-            digest.update(ascii(read_source(source, Reading(sources.options))).encode())
+        else:  # a Hugging Face dataset
+            digest.update(ascii(read_source(source, Reading(sources.options), split)).encode())
     # The readers' own code is their version: there is no number to forget to raise.
     here = Path(__file__).parent
     code = [*here.glob("*.py"), *here.glob("formats/*.py"), record.__file__, words.__file__]

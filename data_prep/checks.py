@@ -25,13 +25,13 @@ def log_findings(splits: Splits) -> None:
     logger.info("Reviews of %s: %s%s", splits.name, sizes, how)
     known = set(count_labels(splits.train))
     for name, reviews in parts.items():
-        notes = Notes(places_kept=1)
+        notes = Notes()
         find_faults(reviews, notes)
         if name != "train":
             find_shared(reviews, splits.train, "the training part", notes)
             for label in sorted(count_labels(reviews).keys() - known):
                 notes.add("labels that training never sees (see --label-map)", label)
-        for line in notes.lines():
+        for line in notes.lines(shown=1):
             logger.warning("  %s: %s", name, line)
 
 

@@ -45,8 +45,8 @@ def _semeval(train: str, test: str) -> Corpus:
 
 
 def _triplets(folder: str, language: str, credit: str, terms_of_use: str) -> Corpus:
-    files = (f"{folder}/{part}.txt" for part in ("train", "dev", "test"))
-    return Corpus(language, credit, terms_of_use, next(files), next(files), next(files))
+    train, validation, test = (f"{folder}/{part}.txt" for part in ("train", "dev", "test"))
+    return Corpus(language, credit, terms_of_use, train, validation, test)
 
 
 _ASTE = (
@@ -88,7 +88,9 @@ CORPORA = {
 
 def corpus_named(name: str) -> Corpus:
     if name not in CORPORA:
-        hint = suggestion(name, CORPORA) or f"; the datasets are {', '.join(CORPORA)}"
+        hint = suggestion(name, CORPORA) or (
+            f"; the datasets are {', '.join(CORPORA)}; give any other data as --train_file"
+        )
         raise ReviewspanError(f"unknown dataset {name}{hint}")
     return CORPORA[name]
 

@@ -1,27 +1,21 @@
-"""Counting what was repaired, left out or found wrong, with the first places of each kind."""
-
-from collections import Counter
-
-PLACES_SHOWN = 3
+"""Counting what was repaired, left out or found wrong, and where."""
 
 
 class Notes:
-    """Each kind is a plural phrase, such as "terms that overlap another"."""
+    """The places of each kind of finding. A kind is a plural phrase, such as "repeated terms"."""
 
-    def __init__(self, places_kept: int = PLACES_SHOWN) -> None:
-        self.counts: Counter[str] = Counter()
+    def __init__(self) -> None:
         self.places: dict[str, list[str]] = {}
-        self._places_kept = places_kept
 
     def add(self, kind: str, place: str) -> None:
-        self.counts[kind] += 1
-        places = self.places.setdefault(kind, [])
-        if len(places) < self._places_kept:
-            places.append(place)
+        self.places.setdefault(kind, []).append(place)
 
-    def lines(self) -> list[str]:
+    def lines(self, shown: int | None = 3) -> list[str]:
+        """For each kind, its count and its first `shown` places, or all of them."""
         lines = []
-        for kind, count in self.counts.items():
-            places = self.places[kind] + ["..."] * (count > len(self.places[kind]))
-            lines.append(f"{kind}: {count:,} ({'; '.join(places)})")
+        for kind, places in self.places.items():
+            distinct = list(dict.fromkeys(places))
+            listed = distinct[:shown]
+            more = "; ..." if len(listed) < len(distinct) else ""
+            lines.append(f"{kind}: {len(places):,} ({'; '.join(listed)}{more})")
         return lines

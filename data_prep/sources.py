@@ -23,14 +23,15 @@ class Sources:
     test_file: str | None = None
     options: ReadOptions = ReadOptions()
 
-    def files(self) -> list[str]:
-        """Everything that is read, with the dataset's files fetched."""
-        files = [*self.train_files, self.validation_file, self.test_file]
+    def files(self) -> list[tuple[str, str]]:
+        """Everything that is read and the part that it is for, with the dataset's files fetched."""
+        files: list[tuple[str | None, str]] = [(file, "train") for file in self.train_files]
+        files += [(self.validation_file, "validation"), (self.test_file, "test")]
         if self.dataset:
             corpus = corpus_named(self.dataset)
-            names = (corpus.train, corpus.validation, corpus.test)
-            files += [str(fetch(name)) for name in names if name]
-        return [file for file in files if file]
+            names = {part: getattr(corpus, part) for part in PARTS}
+            files += [(str(fetch(name)), part) for part, name in names.items() if name]
+        return [(file, part) for file, part in files if file]
 
 
 @dataclass

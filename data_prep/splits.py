@@ -50,4 +50,4 @@ def load_test(name_or_file: str, options: ReadOptions = _DEFAULTS) -> list[Revie
     """A named dataset's test part, or all the reviews of a file."""
     if name_or_file in CORPORA and not Path(name_or_file).is_file():
         return read_labelled(fetch(CORPORA[name_or_file].test), replace(options, encoding="utf-8"))
-    return read_labelled(name_or_file, options)
+    return read_labelled(name_or_file, options, "test")

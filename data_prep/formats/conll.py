@@ -14,7 +14,7 @@ from reviewspan.data_prep.formats.reading import Reading, at, numbered_lines, pa
 from reviewspan.data_prep.formats.tags import Sentence, has_prefix, reviews_from_sentences
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, Word
-from reviewspan.modeling.words import split_words, tags_from_terms
+from reviewspan.modeling.words import tags_from_terms
 
 _COMMENT = re.compile(r"# ?([\w .-]+?) = ?(.*)")
 _LABEL_STUDIO_GAP = " -X- _ "
@@ -59,7 +59,8 @@ def read(text: str, reading: Reading) -> list[Review]:
         sentence = _sentence(block, split, columns, str(len(sentences) + 1))
         if sentence.tokens or sentence.text is not None:
             sentences.append(sentence)
-    if len(sentences) > _HEADER_SEARCH and all(len(s.tokens) == 1 for s in sentences):
+    one_word_each = len(sentences) > 3 and all(len(s.tokens) == 1 for s in sentences)
+    if one_word_each and any(s.tags == ["O"] for s in sentences):
         raise ReviewspanError("a blank line follows every word; leave one only between reviews")
     return reviews_from_sentences(sentences)
 
@@ -121,11 +122,16 @@ def _columns_of_rows(rows: list[list[str]]) -> _Columns:
     rows = [row for row in rows if len(row) == columns.count]
     if columns.count > 2 and all(row[0].isdecimal() for row in rows):
         columns.word = 1  # after the word's number
-    elif columns.count == 6 and all(row[2] == "O" or has_prefix(row[2]) for row in rows):
-        # NILC's six features end with a FrameNet frame, which would pass for a bare tag.
-        if not any(has_prefix(row[5]) or row[5].lower() in ("true", "false") for row in rows):
-            columns.tag = None
+    elif columns.count == 6 and all(map(_is_nilc_without_tag, rows)):
+        columns.tag = None
     return columns
+
+
+def _is_nilc_without_tag(row: list[str]) -> bool:
+    """NILC's third column is a chunk, and its sixth a frame, which would pass for a bare tag."""
+    chunk, last = row[2], row[5]
+    is_tag = has_prefix(last) or last.lower() in ("true", "false")
+    return (chunk == "O" or has_prefix(chunk)) and not is_tag
 
 
 def _blocks(lines: Iterable[Line], split: Split, columns: _Columns) -> Iterator[list[Line]]:
@@ -180,7 +186,7 @@ def _take_comment(sentence: Sentence, key: str, value: str) -> None:
 def write(reviews: Iterable[Review], path: Path, comments: bool = False) -> None:
     """With `comments`, two lines above each review keep its id and its text as typed."""
     reviews = list(reviews)
-    widths = {len(word.features) for review in reviews for word in _words(review)}
+    widths = {len(word.features) for review in reviews for word in words_of(review)}
     write_lines(
         (line for review in reviews for line in _lines(review, comments, len(widths) == 1)), path
     )
@@ -190,7 +196,7 @@ def _lines(review: Review, comments: bool, with_features: bool) -> Iterator[str]
     if comments:
         yield f"# id_json = {to_json(review.id)}"
         yield f"# text_json = {to_json(review.text)}"
-    words = _words(review)
+    words = words_of(review)
     tags = tags_from_terms([(w.start, w.end) for w in words], review.terms or (), keep_orphans=True)
     for word, tag in zip(words, tags, strict=True):
         features = word.features if with_features else ()
@@ -198,7 +204,7 @@ def _lines(review: Review, comments: bool, with_features: bool) -> Iterator[str]
     yield ""
 
 
-def _words(review: Review) -> list[Word]:
+def words_of(review: Review) -> list[Word]:
     """The review's words, cut again wherever a term starts or ends inside one."""
     words = review.words or [Word(*span) for span in split_words(review.text)]
     edges = {edge for term in review.terms or () for edge in (term.start, term.end)}

@@ -2,19 +2,38 @@
 
 import json
 import reprlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from reviewspan.data_prep.formats.polarity import as_polarity
-from reviewspan.data_prep.formats.reading import check_span, need, optional
+from reviewspan.data_prep.formats.reading import Reading, Row, at, check_span, need, optional
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import POLARITIES, Pair, Review, Term, Word
 
-KEYS = frozenset({"id", "text", "terms", "pairs", "words", "meta"})
+_KEYS = frozenset({"id", "text", "terms", "pairs", "words", "meta"})
 _TERM_POLARITIES = (*POLARITIES, "conflict")
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def is_record(fields: dict[str, Any]) -> bool:
+    return "terms" in fields
+
+
+def read(rows: Sequence[Row], reading: Reading) -> list[Review]:
+    reading.format_name = "records"
+    reviews = []
+    for number, (place, fields) in enumerate(rows, 1):
+        with at(place):
+            reviews.append(review_from_dict(_in_lower_case(fields), str(number)))
+    return reviews
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    """Take "Text" for "text", unless both are there."""
+    absent = {"id", "text", "terms", "pairs"} - fields.keys()
+    return {key.lower() if key.lower() in absent else key: value for key, value in fields.items()}
 
 
 def review_from_dict(fields: dict[str, Any], default_id: str) -> Review:
@@ -29,7 +48,7 @@ def review_from_dict(fields: dict[str, Any], default_id: str) -> Review:
         None if terms is None else tuple([_term(term, text) for term in terms]),
         None if pairs is None else tuple([_pair(pair, len(terms or ())) for pair in pairs]),
         None if words is None else _words(words, text),
-        gather_meta(fields, KEYS),
+        gather_meta(fields, _KEYS),
     )
 
 

@@ -2,12 +2,14 @@
 
 import reprlib
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from reviewspan.data_prep.formats.reading import check_span
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.words import Span, split_words
 
-UTF16_REPAIR = "spans counted in UTF-16 units, moved to code points"
+_RECOUNTED = "spans counted in UTF-16 units, moved to code points"
+_AMBIGUOUS = "texts whose offsets fit UTF-16 units as well as code points, read as code points"
 _MOVED = "spans whose offsets missed their quoted text, moved onto it"
 
 # Ways to count a text: what a character past U+FFFF, a CR and an LF each add. Browsers count an
@@ -18,11 +20,11 @@ _COUNTINGS = [_UTF16, (1, 0, 1), (2, 0, 1), (1, 1, 2)]
 
 
 class Locator:
-    """Places spans in one text, and calls `repaired` with the kind of each repair."""
+    """Places spans in one text, and calls `note` with the kind of each repair."""
 
-    def __init__(self, text: str, repaired: Callable[[str], None]) -> None:
+    def __init__(self, text: str, note: Callable[[str], None]) -> None:
         self._text = text
-        self._repaired = repaired
+        self._note = note
         self._recounts: dict[Counting, dict[int, int]] = {}
 
     def quoted(self, start: int, end: int, quote: str) -> Span:
@@ -32,12 +34,12 @@ class Locator:
         for counting in _COUNTINGS:
             span = self._recount((start, end), counting)
             if span and self._holds(span, quote):
-                self._repaired(UTF16_REPAIR if counting == _UTF16 else _MOVED)
+                self._note(_RECOUNTED if counting == _UTF16 else _MOVED)
                 return span
         check_span(self._text, start, end)
         first = self._text.find(quote)
         if quote and 0 <= first == self._text.rfind(quote):
-            self._repaired(_MOVED)
+            self._note(_MOVED)
             return first, first + len(quote)
         raise ReviewspanError(
             f"the term {reprlib.repr(quote)} is not at [{start},{end}), which holds "
@@ -45,14 +47,19 @@ class Locator:
         )
 
     def unquoted(self, spans: Sequence[Span]) -> list[Span]:
-        """With no quote to go by, offsets are UTF-16 if only that puts all on whole words."""
-        if spans and max(self._text, default="") > "\uffff" and not self._on_words(spans):
+        """With no quote to go by, offsets are UTF-16 if that fits the words better."""
+        if max(self._text, default="") > "\uffff":
             moved = [span for given in spans if (span := self._recount(given, _UTF16))]
-            if len(moved) == len(spans) and self._on_words(moved):
-                for old, new in zip(spans, moved, strict=True):
-                    if old != new:
-                        self._repaired(UTF16_REPAIR)
-                return moved
+            if len(moved) == len(spans) and moved != list(spans):
+                fit, moved_fit = self._count_on_words(spans), self._count_on_words(moved)
+                too_far = any(end > len(self._text) for _, end in spans)
+                if too_far or moved_fit > max(fit, len(spans) // 2):
+                    for old, new in zip(spans, moved, strict=True):
+                        if old != new:
+                            self._note(_RECOUNTED)
+                    return moved
+                if moved_fit == fit:
+                    self._note(_AMBIGUOUS)
         for span in spans:
             check_span(self._text, *span)
         return list(spans)
@@ -65,15 +72,18 @@ class Locator:
         found = self._text[start:end].split()
         return found in (quote.split(), quote.replace("\\n", "\n").split())
 
-    def _on_words(self, spans: Sequence[Span]) -> bool:
+    @cached_property
+    def _word_edges(self) -> tuple[set[int], set[int]]:
         words = split_words(self._text)
-        starts, ends = {start for start, _ in words}, {end for _, end in words}
+        return {start for start, _ in words}, {end for _, end in words}
+
+    def _count_on_words(self, spans: Sequence[Span]) -> int:
+        starts, ends = self._word_edges
+        count = 0
         for start, end in spans:
             found = self._text[start:end]
-            first, stop = end - len(found.lstrip()), start + len(found.rstrip())
-            if end > len(self._text) or first not in starts or stop not in ends:
-                return False
-        return True
+            count += end - len(found.lstrip()) in starts and start + len(found.rstrip()) in ends
+        return count
 
     def _recount(self, span: Span, counting: Counting) -> Span | None:
         """The span in code points, if its offsets were counted in that way."""

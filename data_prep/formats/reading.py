@@ -1,6 +1,7 @@
 """What all readers share: the options, the limits, and errors that name their place."""
 
 import json
+import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ MAX_JSON_DEPTH = 50
 # The labels of formats that name none.
 ASPECT = "ASPECT"
 OPINION = "OPINION"
+
+Row = tuple[str, dict[str, Any]]  # a place, such as "line 3", and the object there
 
 _KINDS = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
@@ -83,6 +86,24 @@ def parse_json(text: str) -> Any:
     return value
 
 
+def json_rows(text: str) -> list[Row]:
+    """The objects of a JSON list or of JSON Lines, or one object spread over lines."""
+    if re.match(r"\s*\[", text):
+        rows = [(f"item {number}", row) for number, row in enumerate(parse_json(text), 1)]
+    elif re.match(r"\s*\{\s*?\n", text):
+        rows = [("item 1", parse_json(text))]
+    else:
+        rows = []
+        for number, line in numbered_lines(text):
+            if line.strip():
+                with at(f"line {number}"):
+                    rows.append((f"line {number}", parse_json(line)))
+    for place, row in rows:
+        if type(row) is not dict:
+            raise ReviewspanError(f"{place}: expected a JSON object, not {reprlib.repr(row)}")
+    return rows
+
+
 def _depth(value: Any) -> int:
     depth, level = 0, [value]
     while level := [item for item in level if isinstance(item, list | dict)]:
@@ -106,6 +127,19 @@ def need(fields: Any, key: str, kind: type) -> Any:
 def optional(fields: dict[str, Any], key: str, kind: type) -> Any:
     """The value of a key that may be absent or null."""
     return None if fields.get(key) is None else need(fields, key, kind)
+
+
+def objects(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    """A list of objects that may be absent or null."""
+    listed = optional(fields, key, list) or []
+    if any(type(item) is not dict for item in listed):
+        raise ReviewspanError(f'"{key}" must be a list of objects, not {reprlib.repr(listed)}')
+    return listed
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise ReviewspanError(f"unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}")
 
 
 def check_span(text: str, start: int, end: int) -> None:

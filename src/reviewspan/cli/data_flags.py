@@ -1,9 +1,12 @@
 """The flags of every command that reads labelled data."""
 
 import argparse
+from typing import TYPE_CHECKING
 
-from reviewspan.data_prep.formats import ReadOptions
 from reviewspan.modeling.errors import ReviewspanError
+
+if TYPE_CHECKING:
+    from reviewspan.data_prep.formats import ReadOptions
 
 
 def add_read_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +23,9 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_options(args: argparse.Namespace) -> ReadOptions:
+def read_options(args: argparse.Namespace) -> "ReadOptions":
+    from reviewspan.data_prep.formats import ReadOptions
+
     try:
         "".encode(args.encoding)
     except (LookupError, UnicodeError):
