@@ -14,7 +14,7 @@ from reviewspan.data_prep.formats.reading import Reading, at, numbered_lines, pa
 from reviewspan.data_prep.formats.tags import Sentence, has_prefix, reviews_from_sentences
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, Word
-from reviewspan.modeling.words import tags_from_terms
+from reviewspan.modeling.words import split_words, tags_from_terms
 
 _COMMENT = re.compile(r"# ?([\w .-]+?) = ?(.*)")
 _LABEL_STUDIO_GAP = " -X- _ "
