@@ -27,6 +27,16 @@ def names_between(keys: Sequence[str], prefix: str, suffix: str) -> list[str]:
     return [name for name in names if name]
 
 
+def word_measure_names(keys: Sequence[str]) -> dict[str, str]:
+    """The printed name of each per-word measure among `keys`."""
+    titles = {"tag_": "Per-tag F1", "merged_": "Merged per-word F1"}
+    return {
+        f"{prefix}{name}_f1": f"{title}, {name}"
+        for prefix, title in titles.items()
+        for name in names_between(keys, prefix, "_f1")
+    }
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
@@ -51,10 +61,7 @@ def _measure_names(keys: Sequence[str]) -> dict[str, str]:
         names |= {f"span_{label}_f1": f"  {label}" for label in labels}
         names["span_mean_f1"] = "  mean of the labels"
     names["strict_span_f1"] = "Exact-span F1 (strict, micro)"
-    for tag in names_between(keys, "tag_", "_f1"):
-        names[f"tag_{tag}_f1"] = f"Per-tag F1, {tag}"
-    for label in names_between(keys, "merged_", "_f1"):
-        names[f"merged_{label}_f1"] = f"Merged per-word F1, {label}"
+    names |= word_measure_names(keys)
     return names | {
         "pair_f1": "Pair F1",
         "triplet_f1": "Triplet F1",
