@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class ReviewspanError(Exception):
     """Bad input or set-up. The message names the file, the place and the cause."""
+
+
+class FlagError(ReviewspanError):
+    """A flag, or a recipe's key, is unknown or has a wrong value."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,0 +1,86 @@
+"""Labelled reviews as training examples, one for each window."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from .labels import TagSet
+from .pairing import Candidate, PlacedTerm, candidates
+from .record import Review, check_length
+from .settings import Settings
+from .windows import Cutter, Pieces, Window
+from .words import place_terms, tags_from_terms
+
+if TYPE_CHECKING:
+    from .config import BertCrfConfig
+
+
+class Example(TypedDict):
+    input_ids: list[int]
+    word_tags: list[int]
+    subword_counts: list[int]
+    pair_rows: list[Candidate]
+    # For each row, which answers are right: no link, then each polarity.
+    pair_answers: list[list[bool]]
+
+
+def make_examples(
+    reviews: Sequence[Review], tokenizer: Any, config: "BertCrfConfig"
+) -> list[Example]:
+    """Examples for `AuxiliaryLabelCollator`. Reviews whose terms are not annotated give none."""
+    settings = config.settings
+    labelled = [review for review in reviews if review.terms is not None]
+    for review in labelled:
+        check_length(review)
+    cutter = Cutter(tokenizer.backend_tokenizer, settings)
+    tag_ids = TagSet(settings.term_labels, settings.head).ids
+    examples = []
+    for review, pieces in zip(labelled, cutter.cut([r.text for r in labelled]), strict=True):
+        tags = [tag_ids[tag] for tag in tags_from_terms(pieces.words, review.terms or ())]
+        placed, links = _gold_links(review, pieces)
+        for window in cutter.windows(pieces):
+            words = range(*window.seen)
+            answered = list(_answered_candidates(placed, links, pieces, window, settings))
+            examples.append(
+                Example(
+                    input_ids=cutter.input_ids(pieces, window),
+                    word_tags=[tags[word] for word in words],
+                    subword_counts=[pieces.edges[word + 1] - pieces.edges[word] for word in words],
+                    pair_rows=[row for row, _ in answered],
+                    pair_answers=[answers for _, answers in answered],
+                )
+            )
+    return examples
+
+
+_Links = dict[tuple[PlacedTerm | None, PlacedTerm], set[str | None]]
+
+
+def _gold_links(review: Review, pieces: Pieces) -> tuple[list[PlacedTerm], _Links]:
+    """The terms that BIO holds, in order, and the polarities of the links among them."""
+    if review.pairs is None or review.terms is None:
+        return [], {}
+    places = place_terms(pieces.words, review.terms)
+    held = {
+        (term.start, term.end, term.label): PlacedTerm(*place, term.label)
+        for term, place in zip(review.terms, places, strict=True)
+        if place is not None
+    }
+    placed = [held.get((term.start, term.end, term.label)) for term in review.terms]
+    links: _Links = {}
+    for pair in review.pairs:
+        aspect = None if pair.aspect is None else placed[pair.aspect]
+        opinion = placed[pair.opinion]
+        if opinion is not None and (aspect is not None or pair.aspect is None):
+            links.setdefault((aspect, opinion), set()).add(pair.polarity)
+    return sorted(held.values()), links
+
+
+def _answered_candidates(
+    placed: list[PlacedTerm], links: _Links, pieces: Pieces, window: Window, settings: Settings
+) -> Iterator[tuple[Candidate, list[bool]]]:
+    first, stop = window.seen
+    terms = [term for term in placed if first <= term.first and term.stop <= stop]
+    for aspect, opinion, row in candidates(terms, pieces.edges, 1 - pieces.edges[first], settings):
+        gold = links.get((None if aspect is None else terms[aspect], terms[opinion]), set())
+        # A link without a polarity teaches that there is a link, and no more.
+        yield row, [not gold, *(name in gold or None in gold for name in settings.polarities)]
