@@ -2,6 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
+import tiny
+
+from reviewspan.cli import main
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", HF_HUB_DISABLE_TELEMETRY="1")
 
@@ -14,3 +17,24 @@ def corpora(monkeypatch):
         pytest.skip("the public corpora are not in ../shared/corpora")
     monkeypatch.setenv("REVIEWSPAN_DATA", str(SHARED_CORPORA))
     return SHARED_CORPORA
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a random one-layer BERT."""
+    return tiny.save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory):
+    return tiny.write_reviews(tmp_path_factory.mktemp("data") / "reviews.jsonl")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory, tiny_encoder, tiny_data):
+    """The folder of a model with pairs, overfitted on `tiny.REVIEWS`."""
+    folder = tmp_path_factory.mktemp("trained") / "model"
+    more = ["--max_steps=120", "--eval_strategy=no", "--window=32", "--lowercase"]
+    flags = tiny.train_flags(tiny_encoder, tiny_data, *more, "--output_dir", folder)
+    assert main(["train", *flags]) == 0
+    return folder

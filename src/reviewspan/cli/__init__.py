@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.errors import FlagError, ReviewspanError
 
 COMMANDS = {
     "train": "train a model",
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return import_module(f"{__name__}.{command}").main(argv[1:])
     except ReviewspanError as error:
-        return _fail(str(error))
+        return _fail(str(error), 2 if isinstance(error, FlagError) else 1)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough; Python's last flush must not complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -52,9 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _fail(message: str) -> int:
+def _fail(message: str, code: int = 1) -> int:
     print(f"error: {message}", file=sys.stderr)
-    return 1
+    return code
 
 
 def _set_up_streams() -> None:
@@ -63,5 +63,6 @@ def _set_up_streams() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     logger = logging.getLogger("reviewspan")
     logger.handlers = [logging.StreamHandler(sys.stderr)]
-    logger.setLevel(logging.INFO)
+    # Of several processes, the first speaks for all.
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.propagate = False

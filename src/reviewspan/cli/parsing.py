@@ -20,11 +20,14 @@ class Parser(argparse.ArgumentParser):
         )
 
     def parse(self, argv: Sequence[str]) -> argparse.Namespace:
-        args, unknown = self.parse_known_args([self._respell(word) for word in argv])
+        args, unknown = self.parse_known(argv)
         if unknown:
             flag = unknown[0].partition("=")[0]
             self.error(f"unknown argument {flag}{suggestion(flag, self._option_string_actions)}")
         return args
+
+    def parse_known(self, argv: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+        return self.parse_known_args([self._respell(word) for word in argv])
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")

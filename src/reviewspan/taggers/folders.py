@@ -14,12 +14,19 @@ def find_folder(model: str | os.PathLike[str]) -> Path:
     path = Path(model)
     if path.is_dir():
         return path
-    # A mistyped path is not sent to the Hub.
-    if not isinstance(model, str) or model.count("/") != 1 or path.parent.is_dir():
+    if not isinstance(model, str) or not names_hub_repo(model):
         raise ReviewspanError(f"{model}: no such model folder")
     from reviewspan.taggers.download import download_model
 
     return download_model(model)
+
+
+def names_hub_repo(name: str, owner_needed: bool = True) -> bool:
+    """Whether `name` is worth asking the Hub about. A mistyped path is not sent there."""
+    owner, slash, repo = name.partition("/")
+    if not slash:
+        return not owner_needed
+    return bool(owner and repo) and "/" not in repo and not Path(owner).is_dir()
 
 
 def read_json(path: Path) -> Any:

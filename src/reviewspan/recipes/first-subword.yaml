@@ -1,0 +1,3 @@
+# The paper's settings with a CRF over first subwords only, as in Souza et al.
+recipe: paper
+head: first-subword

@@ -1,0 +1,108 @@
+"""Training a `BertCrfForTokenClassification`."""
+
+import logging
+import math
+from contextlib import closing
+from typing import Any
+
+import transformers
+from transformers import PrinterCallback, ProgressCallback
+
+from reviewspan.data_prep.splits import Splits
+from reviewspan.modeling.collator import AuxiliaryLabelCollator
+from reviewspan.modeling.examples import make_examples
+from reviewspan.modeling.packing import can_pack
+from reviewspan.taggers.threads import keep_freed_memory, share_cores
+from reviewspan.training import processes
+from reviewspan.training.arguments import parse_trainer_flags, shaping_flags, training_arguments
+from reviewspan.training.callbacks import Reporting, Reseeding, Validating
+from reviewspan.training.checkpoints import Checkpoints, writing
+from reviewspan.training.embedding_rows import training_only_rows
+from reviewspan.training.jobs import OnValidation
+from reviewspan.training.options import Options
+from reviewspan.training.pair_threshold import THRESHOLDS, best_threshold
+from reviewspan.training.run_folder import RunFolder
+from reviewspan.training.starting_model import starting_model
+from reviewspan.training.tracking import Tracker
+from reviewspan.training.trainer import CrfTrainer
+
+logger = logging.getLogger(__name__)
+_MAX_ADDED_EPOCHS = 30
+
+
+class EncoderJob:
+    on_main = staticmethod(processes.on_main)
+
+    def __init__(self, options: Options) -> None:
+        # Its reports of unused pretraining heads and of shards tell a user nothing.
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.options = options
+        self.flags = parse_trainer_flags(options)
+        self.args = training_arguments(options, self.flags)
+        self.device = str(self.args.device).removesuffix(":0")
+        share_cores()
+        keep_freed_memory()
+
+    def shaping(self) -> dict[str, Any]:
+        return shaping_flags(self.flags) | {"processes": self.args.world_size}
+
+    def prepare(self, splits: Splits, folder: RunFolder) -> None:
+        args = self.args
+        transformers.set_seed(args.seed)
+        self.model, self.tokenizer = starting_model(self.options, splits.train)
+        self.examples = make_examples(splits.train, self.tokenizer, self.model.config)
+        self.validation, self.folder = splits.validation, folder
+
+        args.output_dir = str(folder.work)
+        if not self.validation:
+            args.eval_strategy = transformers.IntervalStrategy.NO
+        if args.ddp_find_unused_parameters is None:
+            args.ddp_find_unused_parameters = not can_pack(self.model.encoder, args.device)
+        batch = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
+        epochs = math.ceil(self.options.min_steps / math.ceil(len(self.examples) / batch))
+        args.num_train_epochs = max(args.num_train_epochs, min(epochs, _MAX_ADDED_EPOCHS))
+        logger.info(
+            "Training %s on %s reviews%s, on %s in %s.",
+            self.options.model_name_or_path,
+            f"{len(splits.train):,}",
+            " with pairs" if self.model.config.settings.has_pairs else "",
+            self.device
+            if args.world_size == 1
+            else f"{args.world_size} {args.device.type} processes",
+            "bf16" if args.bf16 else "fp16" if args.fp16 else "fp32",
+        )
+
+    def fit(self, tracker: Tracker, on_validation: OnValidation | None) -> list[dict[str, Any]]:
+        options, model = self.options, self.model
+        del self.model  # so that its memory is free when the saved model is scored
+        metric = options.metric_for_best_model if options.load_best_model_at_end else None
+        validating = Validating(metric, on_validation)
+        used_ids = (index for example in self.examples for index in example["input_ids"])
+        with training_only_rows(model, used_ids), closing(Reporting(tracker)) as reporting:
+            trainer = CrfTrainer(
+                options,
+                model=model,
+                args=self.args,
+                train_dataset=self.examples,
+                eval_dataset=self.validation,
+                data_collator=AuxiliaryLabelCollator(model.config),
+                processing_class=self.tokenizer,
+                callbacks=[Reseeding(), validating, reporting],
+            )
+            for default in (PrinterCallback, ProgressCallback):
+                trainer.remove_callback(default)
+            work, minutes = self.folder.work, options.checkpoint_minutes
+            Checkpoints(trainer, work, minutes, validating.best_weights).train()
+            if validating.best_weights:
+                model.load_state_dict(validating.best_weights)
+
+        linked = [review for review in self.validation if review.pairs is not None]
+        if model.config.settings.has_pairs and any(review.pairs for review in linked):
+            predicted = trainer.tag(linked, pair_threshold=THRESHOLDS[0])
+            model.config.pair_threshold = best_threshold(linked, predicted)
+        if processes.is_main():
+            with writing(self.folder.model):
+                model.save_pretrained(self.folder.model)
+                self.tokenizer.save_pretrained(self.folder.model)
+        return trainer.state.log_history

@@ -1,0 +1,63 @@
+"""Agreeing among the processes of one run. With one process, each of these is a plain call."""
+
+import gc
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from reviewspan.modeling.errors import ReviewspanError
+
+T = TypeVar("T")
+
+
+def is_main() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+def on_main(action: Callable[[], T]) -> T:
+    """Run `action` in the first process; every process gets its result, or stops with it."""
+    import torch.distributed as distributed
+
+    if not distributed.is_initialized():
+        return action()
+    outcome: list = [False, None]
+    try:
+        if is_main():
+            outcome = [True, action()]
+    finally:
+        distributed.broadcast_object_list(outcome)
+    if not outcome[0]:
+        stop_quietly()
+    return outcome[1]
+
+
+def from_all(value: T) -> list[T]:
+    """Each process's `value`, in rank order."""
+    import torch.distributed as distributed
+
+    if not distributed.is_initialized():
+        return [value]
+    values = [value] * distributed.get_world_size()
+    distributed.all_gather_object(values, value)
+    return values
+
+
+def fail_together(message: str) -> None:
+    """Stop on a fault that every process has seen, and report it once."""
+    if is_main():
+        raise ReviewspanError(message)
+    stop_quietly()
+
+
+def stop_quietly() -> None:
+    # A failing exit code would have the launcher kill the first process before it says why.
+    raise SystemExit(0)
+
+
+def leave_group() -> None:
+    """Without this, gloo's threads can outlive the interpreter and abort the process at exit."""
+    import torch.distributed as distributed
+
+    gc.collect()
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
