@@ -1,0 +1,1 @@
+"""Raw reviews from tables: CSV, TSV, xlsx, Parquet, JSON, JSONL and lines of text."""

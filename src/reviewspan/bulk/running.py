@@ -1,0 +1,131 @@
+"""One run of `extract`, from its input to standard output or to a file."""
+
+import json
+import logging
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
+
+from tqdm import tqdm
+
+from reviewspan.bulk.chunks import Tagging
+from reviewspan.bulk.crews import Alone, Group
+from reviewspan.bulk.journal import open_journal
+from reviewspan.bulk.least_sure import least_sure
+from reviewspan.bulk.model import Model, file_digest
+from reviewspan.bulk.records import record_line
+from reviewspan.bulk.terminal import show
+from reviewspan.bulk.writing import Output, Survey
+from reviewspan.data_prep.outputs import whole_file
+from reviewspan.data_prep.tables.reading import (
+    BINARY_FORMATS,
+    Entry,
+    entries_from_rows,
+    read_entries,
+)
+from reviewspan.data_prep.tables.source import Row, Source
+from reviewspan.metrics.seen import load_seen
+from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.record import Review
+
+logger = logging.getLogger(__name__)
+
+Input: TypeAlias = Source | Sequence[str]  # a file, or the texts of --text
+
+
+def run(crew: Alone | Group, given: Input, output: Output | None, pick: int | None) -> None:
+    """Extract every row, or keep the `pick` least sure. Failed rows raise once the rest is done."""
+    if output:
+        output.check(given.path if isinstance(given, Source) else None)
+    with _on_disk(given, reread=output is not None) as given:
+        tagging = _to_file(crew, given, output, pick) if output else _to_stdout(crew, given, pick)
+    if tagging.failed:
+        raise ReviewspanError(
+            f"{_name(given)}: {tagging.failed:,} of {tagging.rows:,} rows could not be processed; "
+            "they are listed above, and have no terms in the output"
+        )
+
+
+def _to_stdout(crew: Alone | Group, given: Input, pick: int | None) -> Tagging:
+    for_eyes = sys.stdout.isatty()
+    with _progress(None, hidden=for_eyes and not pick) as progress:
+        tagging = Tagging(_name(given), _entries(given), crew, progress)
+        for review in _picked(tagging, pick, crew.model):
+            print(show(review, crew.model.labels) if for_eyes else record_line(review))
+    sys.stdout.flush()
+    return tagging
+
+
+def _to_file(crew: Alone | Group, given: Input, output: Output, pick: int | None) -> Tagging:
+    with whole_file(output.path, output.overwrite) as partial:
+        survey = Survey.of(_name(given), _entries(given))
+        crew.answer([[]])  # load the model: if it is broken, leave an earlier run's journal alone
+        with (
+            open_journal(output.path, _run_key(given, crew.model, pick)) as journal,
+            _progress(survey.rows) as progress,
+        ):
+            tagging = Tagging(_name(given), _entries(given), crew, progress, journal)
+            output.write(_picked(tagging, pick, crew.model), partial, survey, crew.model)
+    logger.info("Wrote %s from %s reviews.", output.path, f"{tagging.rows:,}")
+    return tagging
+
+
+def _name(given: Input) -> str:
+    return given.name if isinstance(given, Source) else "--text"
+
+
+def _entries(given: Input) -> Iterator[Entry]:
+    if isinstance(given, Source):
+        return read_entries(given)
+    return entries_from_rows(Row(f"text {n}", text, {}) for n, text in enumerate(given, 1))
+
+
+def _picked(reviews: Iterable[Review], pick: int | None, model: Model) -> Iterable[Review]:
+    if not pick:
+        return reviews
+    seen = load_seen(model.folder)
+    picked = least_sure(reviews, pick, seen.reviews if seen else ())
+    logger.info("Picked %s reviews that the model was not trained on.", f"{len(picked):,}")
+    return picked
+
+
+def _run_key(given: Input, model: Model, pick: int | None) -> str:
+    """Everything that the output depends on. The number of processes is not part of it."""
+    if isinstance(given, Source) and given.path:
+        flags = (given.format, given.encoding, given.column, given.sheets)
+        read: object = (file_digest(given.path), flags)
+    else:
+        read = given
+    device = model.device and model.device.partition(":")[0]
+    return json.dumps([version("reviewspan"), model.digest, device, read, pick])
+
+
+@contextmanager
+def _on_disk(given: Input, reread: bool) -> Iterator[Input]:
+    """The input, copied into a file first if it is a pipe and must be read more than once."""
+    if (
+        not isinstance(given, Source)
+        or (given.path and given.path.is_file())
+        or not (reread or given.format in BINARY_FORMATS)
+    ):
+        yield given
+        return
+    with TemporaryDirectory() as scratch:
+        copy = Path(scratch, "input")
+        with given.open_binary() as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        yield replace(given, path=copy)
+
+
+def _progress(rows: int | None, hidden: bool = False) -> tqdm:
+    # In a log file, each update stays.
+    delay, interval = (1, 0.2) if sys.stderr.isatty() else (5, 30)
+    return tqdm(
+        total=rows, unit=" reviews", disable=hidden, delay=delay, mininterval=interval, miniters=1
+    )
