@@ -1,0 +1,1 @@
+"""One page, and one table, of what extracted reviews praise and complain about."""
