@@ -88,9 +88,7 @@ CORPORA = {
 
 def corpus_named(name: str) -> Corpus:
     if name not in CORPORA:
-        hint = suggestion(name, CORPORA) or (
-            f"; the datasets are {', '.join(CORPORA)}; give any other data as --train_file"
-        )
+        hint = suggestion(name, CORPORA) or f"; the datasets are {', '.join(CORPORA)}"
         raise ReviewspanError(f"unknown dataset {name}{hint}")
     return CORPORA[name]
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewspan.data_prep.corpora import CORPORA, fetch
+from reviewspan.data_prep.corpora import CORPORA, corpus_named, fetch
 from reviewspan.data_prep.formats import ReadOptions, read_labelled
 from reviewspan.data_prep.sources import Sources
+from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,8 @@ def load_splits(
     if not dataset and not train_files:
         logger.info("No data was named, so this uses the bundled sample of invented reviews.")
         dataset = "sample"
+    if dataset and dataset not in CORPORA and (Path(dataset).exists() or "/" in dataset):
+        raise ReviewspanError(f"--dataset takes a name; give {dataset} as --train_file")
     files = tuple(map(str, train_files))
     parts = build_parts(Sources(dataset, files, validation_file, test_file, options))
     for note in parts.notes:
@@ -48,6 +51,9 @@ def load_splits(
 
 def load_test(name_or_file: str, options: ReadOptions = _DEFAULTS) -> list[Review]:
     """A named dataset's test part, or all the reviews of a file."""
-    if name_or_file in CORPORA and not Path(name_or_file).is_file():
-        return read_labelled(fetch(CORPORA[name_or_file].test), replace(options, encoding="utf-8"))
+    path = Path(name_or_file)
+    is_bare_name = name_or_file == path.stem and ":" not in name_or_file and not path.exists()
+    if is_bare_name or (name_or_file in CORPORA and not path.is_file()):
+        test_file = fetch(corpus_named(name_or_file).test)
+        return read_labelled(test_file, replace(options, encoding="utf-8"))
     return read_labelled(name_or_file, options, "test")

@@ -45,13 +45,18 @@ def read(text: str, reading: Reading) -> list[Review]:
     lines = list(numbered_lines(text))
     sample = [line for _, line in lines[:2000] if _holds_a_word(line)]
     split = _find_separator(sample)
+    rows = [split(line) for line in sample]
+    if sum(map(_holds_prose, rows)) > len(rows) / 2:
+        raise ReviewspanError(
+            "looks like a table of reviews without term labels; that is input for extract"
+        )
     reading.format_name = "CoNLL"
     for index, (_, line) in enumerate(lines[:_HEADER_SEARCH]):
         if columns := _columns_of_header(split(line)):
             lines = lines[index + 1 :]
             break
     else:
-        columns = _columns_of_rows([split(line) for line in sample])
+        columns = _columns_of_rows(rows)
     if columns.tag is None:
         reading.format_name = "NILC feature columns without tags"
     sentences: list[Sentence] = []
@@ -62,11 +67,23 @@ def read(text: str, reading: Reading) -> list[Review]:
     one_word_each = len(sentences) > 3 and all(len(s.tokens) == 1 for s in sentences)
     if one_word_each and any(s.tags == ["O"] for s in sentences):
         raise ReviewspanError("a blank line follows every word; leave one only between reviews")
-    return reviews_from_sentences(sentences)
+    reviews = reviews_from_sentences(sentences)
+    if sample and _LABEL_STUDIO_GAP in sample[0]:
+        reading.format_name = "Label Studio CoNLL"
+        for review in reviews:
+            if not review.terms:
+                kind = "reviews read as having no terms, though unannotated tasks look the same"
+                reading.notes.add(kind, f"review {review.id}")
+    return reviews
 
 
 def _holds_a_word(line: str) -> bool:
     return bool(line.strip()) and not line.startswith("-DOCSTART-") and not _COMMENT.fullmatch(line)
+
+
+def _holds_prose(cells: list[str]) -> bool:
+    is_tagged = cells[-1] == "O" or has_prefix(cells[-1])
+    return not is_tagged and any(" " in cell for cell in cells)
 
 
 def _on_tabs(line: str) -> list[str]:

@@ -135,13 +135,17 @@ def _rows(records: list[dict[str, Any]], features: dict[str, Any]) -> list[Row]:
 
 @contextmanager
 def quiet_datasets() -> Iterator[None]:
-    """Hide the progress bars of `datasets`, and leave its setting as it was."""
+    """Turn off the progress bars of `datasets`, and the usage count that it sends out even for a
+    local folder. Both settings are put back."""
     import datasets
 
     bars_were_on = datasets.is_progress_bar_enabled()
+    counted = datasets.config.HF_UPDATE_DOWNLOAD_COUNTS
     datasets.disable_progress_bars()
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
     try:
         yield
     finally:
+        datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = counted
         if bars_were_on:
             datasets.enable_progress_bars()

@@ -34,7 +34,8 @@ from reviewspan.modeling.record import POLARITIES, Review
 _ID = "review_id"
 _IMPLICIT = "implicit_aspect"
 _TERM_POLARITY = "term_polarity"
-_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at"}
+_BOOKKEEPING |= {"lead_time", "agreement"}
 _RESERVED = {"text", _ID, "meta"}
 _USUAL_TEXT_KEYS = ("text", "review", "review_text", "content", "sentence", "comment", "body")
 
@@ -72,7 +73,7 @@ def read_tasks(rows: Sequence[Row], reading: Reading) -> list[Review]:
 
 def read_min(rows: Sequence[Row], reading: Reading) -> list[Review]:
     """JSON-MIN has a flat record for each annotation, with spans under their control's name."""
-    reading.format_name = "Label Studio JSON-MIN"
+    reading.format_name = "Label Studio JSON-MIN, which holds no relations"
     records = [fields for _, fields in rows]
     controls = {key for fields in records for key, value in fields.items() if _is_spans(value)}
     ranked = []
