@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import TypeAlias
 
 import regex
 
@@ -14,8 +15,15 @@ from reviewspan.modeling.words import Span
 
 logger = logging.getLogger(__name__)
 
-# A letter or digit, or else a symbol. Penn Treebank tokens write brackets and quotes as escapes.
-_CHARACTER = regex.compile(r"-[LR][RSC]B-|``|''|([\p{L}\p{N}])|\S")
+Character: TypeAlias = regex.Match[str]
+
+# How Penn Treebank tokens, such as NILC's, write brackets and quotes.
+_ESCAPES = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"``": '"', "''": '"'},
+}
+# Group 1 is a letter or digit; the rest are symbols.
+_CHARACTER = regex.compile("|".join([*_ESCAPES, r"([\p{L}\p{N}])", r"\S"]))
 _SHOWN_CHARACTERS = 60
 
 
@@ -63,11 +71,11 @@ def _first_mismatch(gold: Sequence[Review], predicted: Sequence[Review]) -> str 
     return None
 
 
-def _letters(text: str) -> list[regex.Match[str]]:
+def _letters(text: str) -> list[Character]:
     return [match for match in _CHARACTER.finditer(text) if match[1]]
 
 
-def _near(text: str, letter: regex.Match[str] | None) -> str:
+def _near(text: str, letter: Character | None) -> str:
     start = max((letter.start() if letter else len(text)) - _SHOWN_CHARACTERS // 2, 0)
     return repr(text[start : start + _SHOWN_CHARACTERS])
 
@@ -90,18 +98,34 @@ def _on_text(review: Review, text: str) -> Review:
 
 
 def _places(source: str, target: str) -> list[tuple[int, Span | None]]:
-    """Where each visible character of `source` starts, and its span in `target` if it has one.
-
-    Letters and digits match one to one, and the symbols between two of them match in order.
-    """
+    """Where each visible character of `source` starts, and its span in `target` if it has one."""
     places = []
-    targets = _CHARACTER.finditer(target)
-    current = next(targets, None)
-    for match in _CHARACTER.finditer(source):
-        while match[1] and current and not current[1]:
-            current = next(targets, None)
-        span = None
-        if current and bool(current[1]) == bool(match[1]):
-            span, current = current.span(), next(targets, None)
-        places.append((match.start(), span))
+    for ours, theirs in zip(_runs(source), _runs(target), strict=True):
+        for match, partner in zip(ours, _partners(ours, theirs), strict=True):
+            places.append((match.start(), partner.span() if partner else None))
     return places
+
+
+def _runs(text: str) -> list[list[Character]]:
+    """Each letter or digit alone, and the symbols, if any, before, between and after them."""
+    runs: list[list[Character]] = [[]]
+    for match in _CHARACTER.finditer(text):
+        if match[1]:
+            runs += [[match], []]
+        else:
+            runs[-1].append(match)
+    return runs
+
+
+def _partners(ours: list[Character], theirs: list[Character]) -> Sequence[Character | None]:
+    """One to one where the runs are as long, and else each symbol with the next one like it."""
+    if len(ours) == len(theirs):
+        return theirs
+    symbols = "".join(_ESCAPES.get(match[0], match[0]) for match in theirs)
+    partners = []
+    free_from = 0
+    for match in ours:
+        index = symbols.find(_ESCAPES.get(match[0], match[0]), free_from)
+        partners.append(theirs[index] if index >= 0 else None)
+        free_from = max(free_from, index + 1)
+    return partners
