@@ -1,0 +1,1 @@
+"""Running a W&B sweep file on this machine, with no account."""
