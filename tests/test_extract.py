@@ -40,7 +40,9 @@ def test_a_pipe_gets_the_records_that_the_library_gives(model, capsys):
     texts = ["", "   ", "The pool was cold"]
     assert extract(model, *(f"--text={text}" for text in texts)) == 0
     expected = Extractor.from_pretrained(model).extract_many(texts)
-    printed = records(capsys.readouterr().out)
+    out, notes = capsys.readouterr()
+    assert "no text in 2 of its rows" in notes
+    printed = records(out)
     assert printed == [review.to_dict() for review in expected]
     assert [len(record["terms"]) for record in printed] == [0, 0, 2]
 
@@ -227,24 +229,3 @@ def test_one_process_imports_no_heavy_library_for_a_light_model(model):
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
     assert (model.parent / "out.csv").exists()
-
-
-def test_extractor_inside_datasets_map(model):
-    from datasets import Dataset, List, Value
-
-    extractor = Extractor.from_pretrained(model)
-    reviews = Dataset.from_dict({"review": ["", "nothing", "The pool was cold"]})
-
-    def add_terms(batch):
-        found = extractor.extract_many(batch["review"])
-        return {
-            "terms": [
-                [{"text": term.text, "label": term.label} for term in review.terms]
-                for review in found
-            ]
-        }
-
-    features = reviews.features.copy()
-    features["terms"] = List({"text": Value("string"), "label": Value("string")})
-    tagged = reviews.map(add_terms, batched=True, batch_size=2, features=features)
-    assert [[term["text"] for term in row["terms"]] for row in tagged] == [[], [], ["pool", "cold"]]

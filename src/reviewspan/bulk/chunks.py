@@ -42,6 +42,7 @@ class Tagging:
     ) -> None:
         self.rows = 0
         self.failed = 0
+        self.blank = 0
         self._name = name
         self._chunks = _chunks(entries)
         self._crew = crew
@@ -57,6 +58,7 @@ class Tagging:
                     logger.error("%s: %s: %s", self._name, place, problem or answer)
                     yield review
                 else:
+                    self.blank += not review.text.strip()
                     yield with_answer(review, answer)
             self.rows += len(chunk)
             self._progress.update(len(chunk))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
@@ -45,6 +45,8 @@ def run(crew: Alone | Group, given: Input, output: Output | None, pick: int | No
         output.check(given.path if isinstance(given, Source) else None)
     with _on_disk(given, reread=output is not None) as given:
         tagging = _to_file(crew, given, output, pick) if output else _to_stdout(crew, given, pick)
+    if tagging.blank:
+        logger.info("%s: no text in %s of its rows", _name(given), f"{tagging.blank:,}")
     if tagging.failed:
         raise ReviewspanError(
             f"{_name(given)}: {tagging.failed:,} of {tagging.rows:,} rows could not be processed; "
@@ -54,7 +56,7 @@ def run(crew: Alone | Group, given: Input, output: Output | None, pick: int | No
 
 def _to_stdout(crew: Alone | Group, given: Input, pick: int | None) -> Tagging:
     for_eyes = sys.stdout.isatty()
-    with _progress(None, hidden=for_eyes and not pick) as progress:
+    with _progress(disable=for_eyes and not pick) as progress:
         tagging = Tagging(_name(given), _entries(given), crew, progress)
         for review in _picked(tagging, pick, crew.model):
             print(show(review, crew.model.labels) if for_eyes else record_line(review))
@@ -64,11 +66,12 @@ def _to_stdout(crew: Alone | Group, given: Input, pick: int | None) -> Tagging:
 
 def _to_file(crew: Alone | Group, given: Input, output: Output, pick: int | None) -> Tagging:
     with whole_file(output.path, output.overwrite) as partial:
-        survey = Survey.of(_name(given), _entries(given))
+        with _progress(iterable=_entries(given), desc="Reading", leave=False) as entries:
+            survey = Survey.of(_name(given), entries)
         crew.answer([[]])  # load the model: if it is broken, leave an earlier run's journal alone
         with (
             open_journal(output.path, _run_key(given, crew.model, pick)) as journal,
-            _progress(survey.rows) as progress,
+            _progress(total=survey.rows) as progress,
         ):
             tagging = Tagging(_name(given), _entries(given), crew, progress, journal)
             output.write(_picked(tagging, pick, crew.model), partial, survey, crew.model)
@@ -123,9 +126,6 @@ def _on_disk(given: Input, reread: bool) -> Iterator[Input]:
         yield replace(given, path=copy)
 
 
-def _progress(rows: int | None, hidden: bool = False) -> tqdm:
-    # In a log file, each update stays.
-    delay, interval = (1, 0.2) if sys.stderr.isatty() else (5, 30)
-    return tqdm(
-        total=rows, unit=" reviews", disable=hidden, delay=delay, mininterval=interval, miniters=1
-    )
+def _progress(**options: Any) -> tqdm:
+    delay, interval = (1, 0.2) if sys.stderr.isatty() else (5, 30)  # a log keeps every update
+    return tqdm(unit=" reviews", delay=delay, mininterval=interval, miniters=1, **options)
