@@ -6,6 +6,7 @@ compress too well, so some terms get a rare spelling and every review gets rando
 
 import argparse
 import csv
+import gzip
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import string
 import subprocess
 import sys
 import time
+from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -83,14 +85,30 @@ def count_table(path: Path) -> Counts:
     return +counts
 
 
+def count_page(path: Path) -> Counts:
+    """Counted from the data that the page's script is given."""
+    packed = path.read_text(encoding="utf-8").split('"application/gzip">')[1].split("<")[0]
+    facts = json.loads(gzip.decompress(b64decode(packed)))
+    [(_, hotels, hotel_of)] = facts["groups"]
+    review_of = [review for review, n in enumerate(facts["mentionCounts"]) for _ in range(n)]
+    polarities = list(POLARITY_KINDS)
+    return Counter(
+        (hotels[hotel_of[review]], plain(facts["aspects"][aspect]), polarities[kind])
+        for review, aspect, kind in set(
+            zip(review_of, facts["aspectOf"], facts["kindOf"], strict=True)
+        )
+        if kind < len(polarities)
+    )
+
+
 def timed_report(*flags: str | Path) -> str:
     """Run the command in a process of its own, and tell how long it took."""
     command = [sys.executable, "-m", "reviewspan", "report", *map(str, flags)]
     started, before = time.perf_counter(), os.times()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     wall, after = time.perf_counter() - started, os.times()
-    cpu = after.children_user + after.children_system - before.children_user
-    return f"{wall:.1f} s on the clock, {cpu - before.children_system:.1f} s of CPU"
+    cpu = sum(after[2:4]) - sum(before[2:4])  # the children's user and system time
+    return f"{wall:.1f} s on the clock, {cpu:.1f} s of CPU"
 
 
 def main() -> int:
@@ -110,8 +128,9 @@ def main() -> int:
         print(f"{args.reviews:,} reviews, {records.stat().st_size / 1e6:.0f} MB")
         print(f"page: {timed_report(*flags, '-o', page)}, {page.stat().st_size / 1e6:.2f} MB")
         print(f"table: {timed_report(*flags, '--csv', table)}")
-        expected, found = count_records(records), count_table(table)
-    wrong = sum(expected[key] != found[key] for key in expected.keys() | found.keys())
+        expected, in_page, in_table = count_records(records), count_page(page), count_table(table)
+    keys = {*expected, *in_page, *in_table}
+    wrong = sum(not expected[key] == in_page[key] == in_table[key] for key in keys)
     print(f"{wrong} of {len(expected):,} counts by hotel, aspect and polarity differ")
     return int(wrong > 0)
 

@@ -52,10 +52,10 @@ def draft_synonyms(counts: Mapping[str, int], synonyms: Mapping[str, str]) -> st
     likely = _likely_groups(counts)
     totals = {name: sum(counts[n] for n in [name, *others]) for name, others in likely.items()}
     doubtful = _doubtful_groups(totals, {name: [name, *likely[name]] for name in likely})
-    # A spelling can have one name, so no suggestion moves what the user has placed.
     lines = [_line(name, others) for name, others in kept.items()]
-    lines += _suggestions(likely, synonyms)
-    if doubts := _suggestions(doubtful, synonyms):
+    placed = dict(synonyms)
+    lines += _suggestions(likely, placed)
+    if doubts := _suggestions(doubtful, placed):
         lines += ["", _DOUBTFUL, *(f"# {line}" for line in doubts)]
     return "\n".join([_HEAD, *lines, ""])
 
@@ -79,12 +79,15 @@ def _doubtful_groups(totals: Mapping[str, int], members: Groups) -> Groups:
     return dict(sorted(groups.items(), key=lambda group: -totals[group[0]]))
 
 
-def _suggestions(groups: Groups, synonyms: Mapping[str, str]) -> list[str]:
+def _suggestions(groups: Groups, placed: dict[str, str]) -> list[str]:
+    """A line for each group, added to `placed`. A spelling has one name, so none is moved."""
     lines = []
-    for name, others in groups.items():
-        unplaced = [other for other in others if fold(other) not in synonyms]
-        if unplaced:
+    for plainest, others in groups.items():
+        members = [fold(spelling) for spelling in [plainest, *others]]
+        name = next((placed[member] for member in members if member in placed), plainest)
+        if unplaced := [m for m in members if m not in placed and m != fold(name)]:
             lines.append(_line(name, unplaced))
+            placed |= dict.fromkeys([fold(name), *unplaced], name)
     return lines
 
 

@@ -66,7 +66,7 @@ class Entries:
 def read_entries(paths: Sequence[Path], columns: Columns) -> Entries:
     """Read the files. Of a review that is in several, the copy in the last file is kept."""
     heads = [_head(path) for path in paths]
-    headers = [{plain_name(name): name for r in head for name in r.meta} for head in heads]
+    headers = list(map(_header, heads))
     shared = sorted(set.intersection(*map(set, headers)))
     numbered = any(r.id == str(n) for head in heads for n, r in enumerate(head, 1))
     same = columns.same or (() if numbered else _RECORD_FIELDS)
@@ -141,11 +141,18 @@ def _head(path: Path) -> list[Review]:
     return head
 
 
+def _header(head: Sequence[Review]) -> dict[str, str]:
+    """A file's columns, under their plain names and their exact ones."""
+    exact = {name: name for review in head for name in review.meta}
+    return {plain_name(name): name for name in exact} | exact
+
+
 def _find(name: str, header: dict[str, str], path: Path) -> str:
     known = {field: field for field in _RECORD_FIELDS} | header
-    if (wanted := plain_name(name)) not in known:
+    wanted = name if name in known else plain_name(name)
+    if wanted not in known:
         raise ReviewspanError(
-            f"{path}: no column {name!r} among {', '.join(known.values())}"
+            f"{path}: no column {name!r} among {', '.join(dict.fromkeys(known.values()))}"
             f"{suggestion(wanted, known)}"
         )
     return known[wanted]

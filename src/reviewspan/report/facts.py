@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from reviewspan.modeling.errors import ReviewspanError
@@ -58,9 +59,10 @@ class Facts:
     notes: list[str]  # what a reader must know to trust the counts
 
     def aspect_counts(self) -> dict[str, int]:
-        """How often each named aspect is mentioned."""
-        named = zip(self.aspects.names, self.aspects.spellings, strict=True)
-        return {name: sum(n for _, n in spelt) for name, spelt in named if name != GENERAL}
+        """How often each named aspect is mentioned, before any synonyms."""
+        apart = Vocabulary(dict(chain.from_iterable(self.aspects.spellings)))
+        named = zip(apart.names, apart.spellings, strict=True)
+        return {name: sum(n for _, n in spellings) for name, spellings in named}
 
 
 def gather(

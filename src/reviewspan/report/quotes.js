@@ -21,7 +21,8 @@ function quoteList(mentions) {
   const held = quotesOf(byReview.keys());
   const tally = (shown) => {
     if (!held.length) return `This page quotes none of ${counted(byReview.size, "review")}.`;
-    const limit = held.length < byReview.size ? ` This page holds ${number(held.length)}.` : "";
+    const limit =
+      held.length < byReview.size ? ` This page holds the text of ${number(held.length)}.` : "";
     return `Showing ${number(shown)} of ${counted(byReview.size, "review")}.${limit}`;
   };
   return pagedQuotes(held, (quote) => byReview.get(quote.review), tally);
