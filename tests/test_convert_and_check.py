@@ -123,6 +123,7 @@ LINKED = record(
 def test_convert_says_what_the_target_cannot_hold(tmp_path, capsys, name, losses):
     source = save(tmp_path / "in.jsonl", [LINKED, {"text": "raw"}])
     assert main(["convert", str(source), str(tmp_path / name)]) == 0
+    assert (tmp_path / "out.config.xml").exists() == (name == "out.json")
     told = capsys.readouterr().err.partition("cannot hold:\n")[2].splitlines()
     assert len(told) == len(losses)
     assert all(line.strip().startswith(loss) for line, loss in zip(told, losses, strict=True))

@@ -1,5 +1,7 @@
 """Records, CoNLL, ASTE and SemEval XML."""
 
+import re
+
 import pytest
 from labelled import read, record, refusal, save, terms, triplets
 
@@ -27,6 +29,7 @@ RECORDS = '{"text": "nice pool", "terms": [{"start": 5, "end": 9, "label": "A"}]
         lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", " \n"),
         lambda text: "\n\n" + text + "\n\n\n",
+        lambda text: text.replace('"end": 9', '"end": 9.0').replace('"text"', '"Text"'),
         str.rstrip,
     ],
 )
@@ -41,6 +44,8 @@ def test_saving_habits_change_nothing(tmp_path, content, vary):
         CONLL.replace("\t", "    "),
         CONLL.replace("\t", ";").replace("\n\n", "\n;\n"),
         COMMAS,
+        COMMAS.replace("\n", ",\n"),
+        re.sub(r"[^\t\n]+", r'"\g<0>"', CONLL),
         "word\ttag\n" + CONLL,
         "Hotel reviews\n\nToken,LABEL\n" + COMMAS,
         "# exported today\n# note = none\n" + CONLL,
@@ -51,7 +56,11 @@ def test_saving_habits_change_nothing(tmp_path, content, vary):
         CONLL.replace("B-", "").replace("I-", "").replace("\tO\n", "\tOTHER\n"),
         "".join(f"1\t{line}\n" if line else "\n" for line in CONLL.splitlines()),
         "Sentence #,Word,Tag\n1,"
-        + COMMAS.strip().replace("\n\n", "|").replace("\n", "\n,").replace("|", "\n2,"),
+        + COMMAS.strip()
+        .replace("\n\n", "|")
+        .replace("\n", "\n,")
+        .replace("|", "\n2,")
+        .replace("\n,cold", "\n,,\n,cold"),
     ],
 )
 def test_conll_variants_read_like_the_clean_file(tmp_path, content):
@@ -172,6 +181,7 @@ def with_term(**fields):
         ("a\tO\nb\tQ-ASPECT\n", "line 2: unknown tag 'Q-ASPECT'"),
         ("a\tB-ASPECT\nb\tASPECT\n", "line 2: unknown tag 'ASPECT'"),
         ("a\tO\nb\tB-\n", "line 2: unknown tag 'B-'"),
+        ("a\tO\tseen\nb\tB-X\tseen\n", "the tags are not in the last column"),
         ("a\tO\nb\nc\tO\n", "line 2: expected 2 CoNLL columns"),
         ("a\tO\n\nb\tO\n\nc\tB-X\n\nd\tO\n", "a blank line follows every word"),
         ("The pool was cold\nNice staff\nWould stay here again soon\n", "CoNLL columns"),

@@ -233,15 +233,16 @@ def large_parquet(path):
     import pyarrow
     from pyarrow import parquet
 
-    table = pyarrow.table({"text": ["a" * 1_000_000] * 20})
-    parquet.write_table(table, path, use_dictionary=False, compression="zstd")
+    one_value_repeated = pyarrow.DictionaryArray.from_arrays([0] * 100_000, ["a" * 100_000])
+    parquet.write_table(pyarrow.table({"text": one_value_repeated}), path, store_schema=False)
 
 
 @pytest.mark.parametrize(
     ("make", "expected"),
     [
         (entity_expansion, "declares entities"),
-        (large_archive, "unpacks to 20,000,000 bytes; the limit is 10,000,000"),
+        (lambda path: save(path, '<!DOCTYPE s [<!ATTLIST s a CDATA "b">]><s/>'), "or attributes"),
+        (large_archive, "unpacks to at least 20,000,000 bytes; the limit is 10,000,000"),
         (large_parquet, "the limit is 10,000,000"),
         (lambda path: save(path, "[" * 200_000), "limit of 50 levels"),
         (lambda path: save(path, '{"text": "a", "x": ' + "[" * 50 + "]" * 50 + "}"), "50 levels"),

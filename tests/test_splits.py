@@ -17,7 +17,7 @@ from reviewspan.data_prep.held_out import hold_out
 from reviewspan.data_prep.sources import Sources, read_parts
 from reviewspan.data_prep.splits import Splits, load_splits, load_test
 from reviewspan.modeling.errors import ReviewspanError
-from reviewspan.modeling.record import Review
+from reviewspan.modeling.record import Review, Term
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +49,13 @@ def test_tiny_files_leave_neither_part_empty(size):
         reviews = [Review("1", f"room {start + number}") for number in range(size)]
         train, validation = hold_out(reviews)
         assert train and validation and len(train + validation) == max(size, 2)
+
+
+def test_both_parts_of_a_tiny_file_have_terms():
+    found = (Term(0, 4, "room", "ASPECT"),)
+    for start in range(100):
+        reviews = [Review("1", f"room {start + n}", found if n < 2 else ()) for n in range(12)]
+        assert all(any(review.terms for review in part) for part in hold_out(reviews))
 
 
 def test_the_sample_is_the_default_and_comes_through_the_builder_unchanged(caplog, capfd):

@@ -11,7 +11,12 @@ from pathlib import Path
 
 from reviewspan.data_prep.formats.jsonl import to_json, write_lines
 from reviewspan.data_prep.formats.reading import Reading, at, numbered_lines, parse_json
-from reviewspan.data_prep.formats.tags import Sentence, has_prefix, reviews_from_sentences
+from reviewspan.data_prep.formats.tags import (
+    Sentence,
+    has_prefix,
+    looks_like_a_tag,
+    reviews_from_sentences,
+)
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, Word
 from reviewspan.modeling.words import split_words, tags_from_terms
@@ -82,8 +87,7 @@ def _holds_a_word(line: str) -> bool:
 
 
 def _holds_prose(cells: list[str]) -> bool:
-    is_tagged = cells[-1] == "O" or has_prefix(cells[-1])
-    return not is_tagged and any(" " in cell for cell in cells)
+    return any(" " in cell for cell in cells) and not looks_like_a_tag(cells[-1])
 
 
 def _on_tabs(line: str) -> list[str]:
@@ -98,6 +102,8 @@ def _on_spaces(line: str) -> list[str]:
 def _on_blanks(line: str) -> list[str]:
     if _LABEL_STUDIO_GAP in line:  # its labels may hold spaces
         return line.rstrip().split(_LABEL_STUDIO_GAP, 1)
+    if re.search(r'\t"[^"\t]+"$', line):  # a quoted tag, so a spreadsheet has quoted every cell
+        return _on_delimiter("\t")(line)
     return _on_tabs(line) if "\t" in line.strip() else _on_spaces(line)
 
 
@@ -107,6 +113,8 @@ def _on_delimiter(delimiter: str) -> Split:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         except csv.Error:
             return [line]
+        while cells and not cells[-1].strip():
+            cells.pop()
         return [cell.strip(" ") for cell in cells]
 
     return split
@@ -141,6 +149,12 @@ def _columns_of_rows(rows: list[list[str]]) -> _Columns:
         columns.word = 1  # after the word's number
     elif columns.count == 6 and all(map(_is_nilc_without_tag, rows)):
         columns.tag = None
+    elif not any(looks_like_a_tag(row[-1]) for row in rows) and any(
+        has_prefix(cell) for row in rows for cell in row[1:]
+    ):
+        raise ReviewspanError(
+            'the tags are not in the last column; add a header that names "word" and "tag"'
+        )
     return columns
 
 
@@ -158,8 +172,9 @@ def _blocks(lines: Iterable[Line], split: Split, columns: _Columns) -> Iterator[
     for number, line in lines:
         cells = split(line)
         if not any(cells) or line.startswith("-DOCSTART-"):
-            yield block
-            block = []
+            if columns.sentence is None:
+                yield block
+                block = []
             continue
         if columns.sentence is not None and len(cells) == columns.count:
             name = cells[columns.sentence] or last_name

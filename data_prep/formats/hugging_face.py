@@ -74,15 +74,20 @@ def parquet_rows(path: Path) -> list[Row]:
         with parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_unpacked_size(sum(group.total_byte_size for group in groups))
-            table = file.read()
+            # The declared size counts a repeated value once, so count again while reading.
+            schema, batches, size = file.schema_arrow, [], 0
+            for batch in file.iter_batches(batch_size=64):
+                size += batch.nbytes
+                check_unpacked_size(size)
+                batches.append(batch)
     except (pyarrow.ArrowException, OSError) as error:
         raise ReviewspanError(f"not valid Parquet: {error}") from None
     features = {}
-    if b"huggingface" in (table.schema.metadata or {}):
+    if b"huggingface" in (schema.metadata or {}):
         from datasets import Features
 
-        features = Features.from_arrow_schema(table.schema)
-    return _rows(table.to_pylist(), features)
+        features = Features.from_arrow_schema(schema)
+    return _rows([row for batch in batches for row in batch.to_pylist()], features)
 
 
 def names_a_dataset(source: str) -> bool:

@@ -48,7 +48,7 @@ class Locator:
 
     def unquoted(self, spans: Sequence[Span]) -> list[Span]:
         """With no quote to go by, offsets are UTF-16 if that fits the words better."""
-        if max(self._text, default="") > "\uffff":
+        if self._has_astral:
             moved = [span for given in spans if (span := self._recount(given, _UTF16))]
             if len(moved) == len(spans) and moved != list(spans):
                 fit, moved_fit = self._count_on_words(spans), self._count_on_words(moved)
@@ -71,6 +71,10 @@ class Locator:
         # Label Studio writes a line break as \n, and XML attributes turn it into a space.
         found = self._text[start:end].split()
         return found in (quote.split(), quote.replace("\\n", "\n").split())
+
+    @cached_property
+    def _has_astral(self) -> bool:
+        return max(self._text, default="") > "\uffff"
 
     @cached_property
     def _word_edges(self) -> tuple[set[int], set[int]]:

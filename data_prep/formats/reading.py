@@ -118,7 +118,9 @@ def need(fields: Any, key: str, kind: type) -> Any:
         raise ReviewspanError(f'expected an object with "{key}", not {reprlib.repr(fields)}')
     value = fields.get(key)
     if type(value) is not kind:
-        if value is None:
+        if kind is int and type(value) is float and value.is_integer():  # as pandas writes them
+            return int(value)
+        if key not in fields:
             raise ReviewspanError(f'"{key}" is missing; the keys are {reprlib.repr(list(fields))}')
         raise ReviewspanError(f'"{key}" must be {_KINDS[kind]}, not {reprlib.repr(value)}')
     return value
@@ -139,7 +141,9 @@ def objects(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise ReviewspanError(f"unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}")
+        raise ReviewspanError(
+            f"unpacks to at least {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}"
+        )
 
 
 def check_span(text: str, start: int, end: int) -> None:

@@ -26,9 +26,10 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def read(text: str, reading: Reading) -> list[Review]:
     reading.format_name = FORMAT_NAME
     try:
-        root = fromstring(text.lstrip())
+        # Default attributes multiply just as entities do, so any DTD that has them is refused.
+        root = fromstring(text.lstrip(), forbid_dtd="<!ATTLIST" in text)
     except DefusedXmlException:
-        raise ReviewspanError("XML that declares entities is refused") from None
+        raise ReviewspanError("XML that declares entities or attributes is refused") from None
     except ParseError as error:
         raise ReviewspanError(f"not valid XML: {error}") from None
     for element in root.iter():
@@ -45,6 +46,8 @@ def read(text: str, reading: Reading) -> list[Review]:
 
 
 def _review(sentence: Element, review_id: str, reading: Reading) -> Review:
+    if sentence.find(".//sentence") is not None:
+        raise ReviewspanError("holds another <sentence>")
     element = sentence.find("text")
     if element is None or len(element):
         raise ReviewspanError("needs a <text> with plain text in it")

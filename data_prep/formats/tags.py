@@ -40,6 +40,10 @@ def has_prefix(tag: str) -> bool:
     return _PREFIXED.fullmatch(tag) is not None
 
 
+def looks_like_a_tag(cell: str) -> bool:
+    return has_prefix(cell) or cell.lower() in _OUTSIDE or cell.lower() == "true"
+
+
 def join_words(tokens: Sequence[str]) -> tuple[str, list[Span]]:
     """A pre-split sentence as text, and where its words lie in it."""
     spans, start = [], 0

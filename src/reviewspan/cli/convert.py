@@ -37,9 +37,12 @@ def main(argv: Sequence[str]) -> int:
     losses = Notes()
     with whole_file(args.output, args.overwrite) as partial:
         count = write_as(reviews, partial, target, losses)
+        if target == "label-studio":
+            config = args.output.with_suffix(".config.xml")
+            with whole_file(config, args.overwrite) as partial_config:
+                partial_config.write_text(config_for(reviews), encoding="utf-8")
+            logger.info("Paste %s into the project as its labelling config.", config)
     if losses.places:
         logger.warning("What %s cannot hold:\n  %s", target, "\n  ".join(losses.lines()))
-    if target == "label-studio":
-        logger.info("The labelling config to paste into the project:\n%s", config_for(reviews))
     print(f"Wrote {count:,} reviews to {args.output} as {target}.")
     return 0
