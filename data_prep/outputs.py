@@ -1,7 +1,7 @@
 """Outputs that get their name only when whole, are locked meanwhile, and replace nothing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,6 +21,9 @@ def locked(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        # Removed while still held, which filelock allows for; on Windows, releasing removes it.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
         lock.release()
 
 

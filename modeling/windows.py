@@ -18,7 +18,7 @@ _MAX_CACHED_WORDS = 50_000
 
 @dataclass(frozen=True, slots=True)
 class Pieces:
-    """A text, cut up. Word `i` is at `words[i]`, and its subwords are `ids[edges[i]:edges[i+1]]`."""
+    """A text, cut up. Word `i` is at `words[i]`; its subwords are `ids[edges[i]:edges[i+1]]`."""
 
     words: list[Span]
     ids: list[int]

@@ -1,4 +1,6 @@
+import logging
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,22 @@ import tiny
 from reviewspan.cli import main
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", HF_HUB_DISABLE_TELEMETRY="1")
+# Neither the tests nor the processes that they start leave anything in the user's caches.
+SCRATCH = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+for name in ("HF_DATASETS_CACHE", "WANDB_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
+    os.environ[name] = SCRATCH.name
+# Tiny models gain nothing from threads, and several processes with threads crawl.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 SHARED_CORPORA = Path(__file__).parents[2] / "shared" / "corpora"
+
+
+@pytest.fixture(autouse=True)
+def restore_logger():
+    """`main` points the logger at the stderr of the test that called it."""
+    yield
+    logger = logging.getLogger("reviewspan")
+    logger.handlers, logger.propagate = [], True
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Tiny random encoders, with tokenizers of the three kinds, and a few reviews to overfit."""
 
 import json
+from pathlib import Path
 
 from reviewspan.modeling.record import Pair, Review, Term
 
@@ -15,6 +16,7 @@ SENTENCES = [
     ("ok ok the room service was slow ok ok ok", [("room service", "slow", "negative")]),
     ("ok ok ok ok ok ok ok ok the pool was cold ok", [("pool", "cold", "negative")]),
     ("ok nice pool ok ok ok ok ok ok ok ok ok ok", [("pool", "nice", "positive")]),
+    ("ok " * 12 + "the room service was slow ok ok", [("room service", "slow", "negative")]),
     ("ok ok ok ok ok", []),
     ("lovely", [(None, "lovely", "positive")]),
     ("这个房间很干净", [("房间", "干净", "positive")]),
@@ -101,3 +103,8 @@ def train_flags(encoder, data, *more):
     files = [f"--model_name_or_path={encoder}", f"--train_file={data}", f"--validation_file={data}"]
     quick = "--learning_rate=1e-2 --head_learning_rate=3e-3 --bf16=False --report_to=none"
     return [*files, *quick.split(), *map(str, more)]
+
+
+def losses(folder):
+    history = json.loads(Path(folder, "training.json").read_bytes())["history"]
+    return [entry["loss"] for entry in history if "loss" in entry]

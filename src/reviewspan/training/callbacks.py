@@ -10,9 +10,7 @@ from torch import Tensor
 from tqdm import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from reviewspan.modeling.errors import FlagError, suggestion
 from reviewspan.training.jobs import OnValidation
-from reviewspan.training.summary import Scores
 from reviewspan.training.tracking import Tracker
 
 
@@ -38,7 +36,7 @@ class Validating(TrainerCallback):
     """Validates before a step's checkpoint, not after, and holds the best weights so far."""
 
     def __init__(self, metric: str | None, on_validation: OnValidation | None) -> None:
-        self.metric = metric and metric.removeprefix("eval_")
+        self.metric = metric
         self.on_validation = on_validation
         self.best_weights: dict[str, Tensor] = {}
 
@@ -60,18 +58,13 @@ class Validating(TrainerCallback):
     ) -> None:
         scores = {name.removeprefix("eval_"): value for name, value in more["metrics"].items()}
         if self.metric:
-            self._keep_if_best(scores, state, more["model"])
+            self._keep_if_best(scores[self.metric], state, more["model"])
         if self.on_validation:
             self.on_validation(state.global_step, scores)
 
-    def _keep_if_best(self, scores: Scores, state: TrainerState, model: torch.nn.Module) -> None:
-        if self.metric not in scores:
-            raise FlagError(
-                f"--metric_for_best_model {self.metric}: no such measure"
-                f"{suggestion(str(self.metric), scores)}"
-            )
-        if state.best_metric is None or scores[self.metric] >= state.best_metric:
-            state.best_metric, state.best_global_step = scores[self.metric], state.global_step
+    def _keep_if_best(self, score: float, state: TrainerState, model: torch.nn.Module) -> None:
+        if state.best_metric is None or score >= state.best_metric:
+            state.best_metric, state.best_global_step = score, state.global_step
             self.best_weights.clear()
             for name, weights in model.state_dict().items():
                 self.best_weights[name] = weights.to("cpu", copy=True)
@@ -111,7 +104,8 @@ class Reporting(TrainerCallback):
             logs["examples_per_second"] = (state.global_step - step) * batch / (self.mark[1] - then)
             self.bar.set_postfix_str(f"loss {logs['loss']:.3f}", refresh=False)
         if "eval_f1" in logs and not self.bar.disable:
-            line = f"Epoch {state.epoch or 0:.3g}: validation span F1 {100 * logs['eval_span_mean_f1']:.1f}"
+            line = f"Epoch {state.epoch or 0:.3g}: validation"
+            line += f" span F1 {100 * logs['eval_span_mean_f1']:.1f}"
             if "eval_triplet_f1" in logs:
                 line += f", triplet F1 {100 * logs['eval_triplet_f1']:.1f}"
             self.bar.write(line, file=sys.stderr)

@@ -9,7 +9,9 @@ import transformers
 from transformers import PrinterCallback, ProgressCallback
 
 from reviewspan.data_prep.splits import Splits
+from reviewspan.metrics import score_reviews
 from reviewspan.modeling.collator import AuxiliaryLabelCollator
+from reviewspan.modeling.errors import FlagError, suggestion
 from reviewspan.modeling.examples import make_examples
 from reviewspan.modeling.packing import can_pack
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
@@ -23,7 +25,7 @@ from reviewspan.training.options import Options
 from reviewspan.training.pair_threshold import THRESHOLDS, best_threshold
 from reviewspan.training.run_folder import RunFolder
 from reviewspan.training.starting_model import starting_model
-from reviewspan.training.tracking import Tracker
+from reviewspan.training.tracking import Tracker, with_headline
 from reviewspan.training.trainer import CrfTrainer
 
 logger = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class EncoderJob:
         self.model, self.tokenizer = starting_model(self.options, splits.train)
         self.examples = make_examples(splits.train, self.tokenizer, self.model.config)
         self.validation, self.folder = splits.validation, folder
+        self.metric = self._metric_for_best()
 
         args.output_dir = str(folder.work)
         if not self.validation:
@@ -76,8 +79,7 @@ class EncoderJob:
     def fit(self, tracker: Tracker, on_validation: OnValidation | None) -> list[dict[str, Any]]:
         options, model = self.options, self.model
         del self.model  # so that its memory is free when the saved model is scored
-        metric = options.metric_for_best_model if options.load_best_model_at_end else None
-        validating = Validating(metric, on_validation)
+        validating = Validating(self.metric, on_validation)
         used_ids = (index for example in self.examples for index in example["input_ids"])
         with training_only_rows(model, used_ids), closing(Reporting(tracker)) as reporting:
             trainer = CrfTrainer(
@@ -106,3 +108,14 @@ class EncoderJob:
                 model.save_pretrained(self.folder.model)
                 self.tokenizer.save_pretrained(self.folder.model)
         return trainer.state.log_history
+
+    def _metric_for_best(self) -> str | None:
+        if not (self.options.load_best_model_at_end and self.validation):
+            return None
+        metric = self.options.metric_for_best_model.removeprefix("eval_")
+        known = with_headline(score_reviews(self.validation, self.validation))
+        if metric not in known:
+            raise FlagError(
+                f"--metric_for_best_model {metric}: no such measure{suggestion(metric, known)}"
+            )
+        return metric

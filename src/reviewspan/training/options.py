@@ -74,6 +74,8 @@ class Options:
             raise FlagError(f"{flag} does not apply to the {self.kind} kind of model")
         if self.kind == "encoder" and not self.model_name_or_path:
             raise FlagError("--model_name_or_path is needed: the recipe names no encoder")
+        if self.push_to_hub and not self.hub_model_id:
+            raise FlagError("--push_to_hub needs --hub_model_id OWNER/NAME")
         if self.dropout is not None and self.dropout >= 1:
             raise FlagError(f"--dropout is {self.dropout}; it must be under 1")
 

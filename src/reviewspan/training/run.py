@@ -144,8 +144,7 @@ def _score(
 def _check_upload(options: Options) -> None:
     from reviewspan.hub.upload import check_access
 
-    if not options.hub_model_id:
-        raise ReviewspanError("--push_to_hub needs --hub_model_id OWNER/NAME")
+    assert options.hub_model_id
     check_access(options.hub_model_id, public=options.public, token=options.hub_token)
 
 

@@ -85,7 +85,7 @@ class RunFolder:
 
     def _require_same(self, folder: Path, earlier: Identity) -> None:
         differences = [
-            f"{key} was {earlier.get(key, 'not set')} and is now {self.identity.get(key, 'not set')}"
+            f"{key} was {earlier.get(key, 'unset')} and is now {self.identity.get(key, 'unset')}"
             for key in sorted(earlier.keys() | self.identity.keys())
             if earlier.get(key) != self.identity.get(key)
         ]
