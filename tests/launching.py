@@ -41,9 +41,9 @@ def start(command, folder, **environment):
     return process
 
 
-def finish(process, code=0):
+def finish(process, code=0, seconds=240):
     try:
-        assert process.wait(timeout=240) == code, process.read_log()
+        assert process.wait(timeout=seconds) == code, process.read_log()
     finally:
         process.terminate()
     return process.read_log()

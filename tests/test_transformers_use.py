@@ -21,9 +21,10 @@ texts = json.loads(sys.argv[1])
 model = AutoModelForTokenClassification.from_pretrained("moved", trust_remote_code=True)
 tokenizer = AutoTokenizer.from_pretrained("moved", trust_remote_code=True)
 tagger = pipeline("token-classification", "moved", trust_remote_code=True)
+inputs = tokenizer(["ok", "ok ok"], padding=True, return_tensors="pt")
 print(json.dumps({
     "transition": model.crf.transitions[0, 1].item(),
-    "logits": list(model(**tokenizer(["ok", "ok ok"], padding=True, return_tensors="pt")).logits.shape),
+    "logits": list(model(**inputs).logits.shape),
     "many": tagger(texts),
     "one": tagger(texts[0]),
 }))
