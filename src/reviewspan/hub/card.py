@@ -29,7 +29,7 @@ _BASELINES = {
     "dictionary": "a list of the training terms",
     "nilc": "a CRF over word features",
 }
-_SEAL = "<!-- Written by reviewspan; an edited card is never replaced. {} -->\n"
+_SEAL = "<!-- Written by reviewspan; once edited, it is kept on the next upload. {} -->\n"
 _WITH_REVIEWSPAN = """\
 With reviewspan, which runs no code from this repo:
 

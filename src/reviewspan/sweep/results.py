@@ -29,7 +29,7 @@ def shown(value: Value) -> str:
 def trial_table(plan: Plan, trials: Sequence[Trial], best: Trial) -> str:
     rows = [["Trial", *plan.parameters, f"eval/{plan.metric.name}", "Seconds", "Result"]]
     for trial in trials:
-        result = "best" if trial is best else trial.state
+        result: str = "best" if trial is best else trial.state
         if trial.state == "pruned":
             result = f"pruned at validation {len(trial.curve)}"
         settings = (shown(trial.settings[name]) for name in plan.parameters)

@@ -31,14 +31,15 @@ class Section:
     def allow(self, *keys: str) -> None:
         for key in self.content:
             if key not in keys:
-                self.fail(f"the key {key} is not supported{_offer(key, keys)}")
+                hint = suggestion(str(key), keys) or f"; use {', '.join(keys)}"
+                self.fail(f"the key {key} is not supported{hint}")
 
     def section(self, key: str) -> "Section":
         return Section(f"{self.place}: {key}", self[key])
 
     def choice(self, key: str, choices: Collection[str]) -> str:
         if str(self[key]) not in choices:
-            self.fail(f"the {key} {self[key]} is not supported{_offer(self[key], choices)}")
+            self.fail(f"the {key} {self[key]} is not supported; use {', '.join(choices)}")
         return self[key]
 
     def number(self, key: str, above: float = -math.inf) -> float:
@@ -56,7 +57,3 @@ class Section:
         if value != int(value):
             self.fail(f"{key} is {value}; it must be a whole number")
         return int(value)
-
-
-def _offer(word: Any, known: Collection[str]) -> str:
-    return suggestion(str(word), known) or f"; use {', '.join(known)}"
