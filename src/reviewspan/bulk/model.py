@@ -1,6 +1,7 @@
 """The model of a run: what its folder says of it before it is loaded, and tagging one chunk."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,10 @@ class Model:
 
     @cached_property
     def extractor(self) -> Extractor:
+        # On a CPU, torch keeps a bf16 kernel for each of its last 1,024 shapes. Packed batches
+        # keep bringing new shapes, so a long run would grow by about a gigabyte.
+        for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache_size, "32")
         extractor = Extractor.from_pretrained(self.folder, self.device)
         if self._config["kind"] == "encoder":
             share_cores()
