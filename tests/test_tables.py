@@ -233,7 +233,7 @@ def test_a_workbook_that_unpacks_too_far_is_not_opened(read, tmp_path, monkeypat
     monkeypatch.setattr("reviewspan.data_prep.formats.reading.MAX_UNPACKED_BYTES", 100_000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 100_001)
-    with pytest.raises(ReviewspanError, match="a.xlsx: unpacks to 100,001 bytes; the limit is"):
+    with pytest.raises(ReviewspanError, match="a.xlsx: unpacks to .*100,001 bytes.*CSV"):
         read("a.xlsx")
 
 
