@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import psutil
+from memory import peak_megabytes
 
 from reviewspan import Review, cli
 from reviewspan.data_prep.formats import read_labelled
@@ -91,15 +91,6 @@ def timed(job):
     wall, cpu = time.perf_counter(), time.process_time()
     job()
     print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes()]))
-
-
-def peak_megabytes():
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset / 1e6
-    import resource
-
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
 
 
 def in_new_process(job, *args):

@@ -14,6 +14,7 @@ from typing import Any
 import datasets
 from datasets import List, Value
 
+from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.data_prep.formats import Reading, jsonl, read_source
 from reviewspan.data_prep.formats.hugging_face import quiet_datasets
 from reviewspan.data_prep.sources import PARTS, Parts, Sources, read_parts
@@ -81,8 +82,7 @@ def _cache_key(sources: Sources) -> str:
     digest = hashlib.sha256(ascii(sources).encode())
     for source, split in sources.files():
         if Path(source).is_file():
-            with Path(source).open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(file_digest(Path(source)).encode())
         else:  # a Hugging Face dataset
             digest.update(ascii(read_source(source, Reading(sources.options), split)).encode())
     # The readers' own code is their version: there is no number to forget to raise.

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
+from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.modeling.errors import ReviewspanError, suggestion
 
 logger = logging.getLogger(__name__)
@@ -106,7 +107,7 @@ def fetch(relative_name: str) -> Path:
     path = data_folder() / relative_name
     if not path.exists():
         _download(source["url"], source["sha256"], path)
-    elif hashlib.sha256(path.read_bytes()).hexdigest() != source["sha256"]:
+    elif file_digest(path) != source["sha256"]:
         raise ReviewspanError(
             f"{path}: its SHA-256 checksum is not the published file's; delete it, and it is "
             f"downloaded again from {source['url']}"

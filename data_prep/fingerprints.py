@@ -1,7 +1,8 @@
-"""Telling that two texts are the same review, however they were spaced or capitalised."""
+"""Telling that two files are the same, or two texts the same review however it was typed."""
 
 import hashlib
 import unicodedata
+from pathlib import Path
 
 import regex
 
@@ -14,3 +15,8 @@ def fingerprint(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text).casefold()
     wording = _NOT_WORDING.sub("", folded) or folded.strip()
     return hashlib.sha256(wording.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

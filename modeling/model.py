@@ -76,10 +76,11 @@ class BertCrfForTokenClassification(PreTrainedModel):
         """Emissions (tokens, labels) and pair states (tokens, width) where `mask` is true."""
         encode = encode_packed if can_pack(self.encoder, mask.device) else encode_padded
         states = self.dropout(encode(self.encoder, input_ids, mask))
-        pair_states = states[:, :0] if self.pair_head is None else self.pair_head.project(states)
+        states = states.to(self.classifier.weight.dtype)
+        # The heads are cheap, and their shapes vary too much for the CPU's cache of bf16 kernels.
         with torch.autocast(mask.device.type, enabled=False):
-            emissions = self.classifier(states.to(self.classifier.weight.dtype))
-        return emissions.float(), pair_states.float()
+            for_pairs = states[:, :0] if self.pair_head is None else self.pair_head.project(states)
+            return self.classifier(states).float(), for_pairs
 
     def forward(
         self,

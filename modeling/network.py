@@ -41,12 +41,13 @@ class TorchNetwork:
             for batch in self._batches(windows):
                 inputs = (tensor.to(self.model.device) for tensor in pad_inputs(batch).values())
                 outputs.append(self.model.read(*inputs))
-        emissions, states = (torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
-        return emissions, states
+        emissions, states = (torch.cat(parts).cpu() for parts in zip(*outputs, strict=True))
+        return emissions.numpy(), states.float().numpy()
 
     def score_pairs(self, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         assert self.model.pair_head is not None
         on_device, all_rows = (torch.from_numpy(a).to(self.model.device) for a in (states, rows))
+        on_device = on_device.to(self.model.pair_head.project.weight.dtype)
         with self._inference():
             logits = [self.model.pair_head(on_device, r) for r in all_rows.split(_BATCH_PAIRS)]
         return torch.cat(logits).float().softmax(1).cpu().numpy()

@@ -23,12 +23,16 @@ class PairHead(nn.Module):
 
     def forward(self, states: Tensor, rows: Tensor) -> Tensor:
         """Logits (rows, 1 + polarities), from projected `states` and `Candidate` rows."""
+        with torch.autocast(states.device.type, enabled=False):
+            return self.classify(self._features(states, rows))
+
+    def _features(self, states: Tensor, rows: Tensor) -> Tensor:
         a_start, a_stop, o_start, o_stop, placement, aspects, opinions = rows.unbind(1)
         aspect = self.aspect(_pool(states, a_start, a_stop, "mean")) * (placement > 0)[:, None]
         opinion = self.opinion(_pool(states, o_start, o_stop, "mean"))
         stretch = _pool(states, a_start.minimum(o_start), a_stop.maximum(o_stop), "max")
         layout = self.placement(placement) + self.between(aspects * (MAX_BETWEEN + 1) + opinions)
-        return self.classify(torch.cat([aspect, opinion, aspect * opinion, stretch, layout], 1))
+        return torch.cat([aspect, opinion, aspect * opinion, stretch, layout], 1)
 
 
 def _pool(states: Tensor, starts: Tensor, stops: Tensor, mode: str) -> Tensor:

@@ -98,6 +98,12 @@ def test_a_launched_process_takes_its_share_of_the_cores(monkeypatch, processes,
 
 
 @pytest.mark.slow
+def test_a_fault_that_both_processes_meet_is_told_once(flags, tmp_path):
+    command = [*two_processes(), TRAIN, *flags, "--test_file=absent.jsonl"]
+    assert finish(start(command, tmp_path), code=1).count("error: absent.jsonl") == 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("attempt", range(20))
 def test_two_processes_exit_cleanly(flags, tmp_path, attempt):
     log = finish(start([*two_processes(), TRAIN, *flags, "--max_steps=3"], tmp_path))

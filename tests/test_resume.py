@@ -74,6 +74,12 @@ def test_a_signal_saves_and_the_same_command_goes_on(
     assert weights() == unbroken and not WORK.exists()
 
 
+def test_a_signal_in_the_last_step_saves_the_model_and_still_stops(flags, unbroken, monkeypatch):
+    at_step(monkeypatch, 20, lambda _: signal.raise_signal(signal.SIGINT))
+    assert main(["train", *flags]) == 130
+    assert weights() == unbroken
+
+
 def test_a_full_disk_leaves_the_last_checkpoint_whole(flags, unbroken, monkeypatch, capsys):
     def fill_disk(_, path):
         path.write_bytes(b"half")

@@ -118,6 +118,22 @@ def test_runs_get_folders_of_their_own_and_a_finished_one_is_not_redone(train, c
     assert len(list(Path("runs").iterdir())) == 2
 
 
+def test_a_changed_starting_folder_makes_a_different_run(train, capsys):
+    assert train("--output_dir=first") == train("--output_dir=second", encoder="first") == 0
+    assert train("--output_dir=first", "--seed=1", "--overwrite") == 0
+    assert train("--output_dir=second", encoder="first") == 1
+    assert "starting weights was" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--activation_checkpointing", "--train_sampling_strategy=group_by_length", "--bf16"],
+)
+def test_flags_of_training_arguments_work(train, flag):
+    assert train("--output_dir=m", "--logging_steps=1", "--max_steps=6", flag) == 0
+    assert tiny.losses("m")[-1] < tiny.losses("m")[0]
+
+
 def test_nothing_is_replaced_unasked(train, capsys):
     assert train("--output_dir=m") == 0
     before = Path("m/model.safetensors").read_bytes()
@@ -131,6 +147,9 @@ def test_nothing_is_replaced_unasked(train, capsys):
     Path("mine/notes.txt").touch()
     assert train("--output_dir=mine", "--overwrite") == 1
     assert Path("mine/notes.txt").exists()
+    Path("mine").rename("theirs.partial")
+    assert train("--output_dir=theirs") == 1
+    assert Path("theirs.partial/notes.txt").exists()
     with locked(Path("busy")):
         assert train("--output_dir=busy") == 1
     assert "another run is writing it" in capsys.readouterr().err

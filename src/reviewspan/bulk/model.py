@@ -4,9 +4,9 @@ import hashlib
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.extractor import Extractor
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Pair, Review, Term
@@ -63,11 +63,6 @@ class Model:
             return str(error)
         except Exception as error:
             return f"the model failed on it: {error!r}"
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _as_answer(review: Review) -> Answer:

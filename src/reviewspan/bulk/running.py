@@ -18,10 +18,11 @@ from reviewspan.bulk.chunks import Tagging
 from reviewspan.bulk.crews import Alone, Group
 from reviewspan.bulk.journal import open_journal
 from reviewspan.bulk.least_sure import least_sure
-from reviewspan.bulk.model import Model, file_digest
+from reviewspan.bulk.model import Model
 from reviewspan.bulk.records import record_line
 from reviewspan.bulk.terminal import show
 from reviewspan.bulk.writing import Output, Survey
+from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.data_prep.outputs import whole_file
 from reviewspan.data_prep.tables.reading import (
     BINARY_FORMATS,

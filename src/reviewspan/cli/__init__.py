@@ -9,6 +9,7 @@ import io
 import logging
 import os
 import sys
+import time
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -25,6 +26,7 @@ COMMANDS = {
     "sweep": "search for the best training settings",
     "upload": "put a model on the Hugging Face Hub",
 }
+_TURN_SECONDS = 15
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int = 1) -> int:
+    if os.environ.get("LOCAL_RANK", "0") != "0":
+        # A fault that all processes share is told once: when the first has told it and exited,
+        # the launcher ends the others.
+        time.sleep(_TURN_SECONDS)
     print(f"error: {message}", file=sys.stderr)
     return code
 

@@ -63,7 +63,7 @@ class Checkpoints(TrainerCallback):
                     stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
             self.trainer.train(resume_from_checkpoint=latest and str(latest))
         if not self._weights_are_finite():
-            processes.fail_together(self._diverged())
+            raise self._diverged()
 
     def on_step_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
@@ -72,7 +72,7 @@ class Checkpoints(TrainerCallback):
         votes = processes.from_all((not self.trainer.loss_was_finite, self.signalled, due))
         diverged, self.stopping, due = map(any, zip(*votes, strict=True))
         if diverged:
-            processes.fail_together(self._diverged())
+            raise self._diverged()
         # After the last step comes the model itself.
         unfinished = state.global_step < state.max_steps
         control.should_save = unfinished and (control.should_save or due or self.stopping)
@@ -104,7 +104,7 @@ class Checkpoints(TrainerCallback):
         if target.exists():
             return
         if not self._weights_are_finite():
-            raise ReviewspanError(self._diverged())
+            raise self._diverged()
         shutil.rmtree(scratch, ignore_errors=True)
         with writing(scratch):
             scratch.mkdir()
@@ -136,8 +136,8 @@ class Checkpoints(TrainerCallback):
     def _weights_are_finite(self) -> bool:
         return all(weights.sum().isfinite() for weights in self.trainer.model.parameters())
 
-    def _diverged(self) -> str:
-        return (
+    def _diverged(self) -> ReviewspanError:
+        return ReviewspanError(
             f"the loss is no longer finite at step {self.trainer.state.global_step}; "
             "try a lower --learning_rate"
         )

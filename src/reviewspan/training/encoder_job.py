@@ -3,11 +3,13 @@
 import logging
 import math
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import transformers
 from transformers import PrinterCallback, ProgressCallback
 
+from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.data_prep.splits import Splits
 from reviewspan.metrics import score_reviews
 from reviewspan.modeling.collator import AuxiliaryLabelCollator
@@ -34,6 +36,7 @@ _MAX_ADDED_EPOCHS = 30
 
 class EncoderJob:
     on_main = staticmethod(processes.on_main)
+    signalled = False  # told to stop during the last step, when saving means finishing
 
     def __init__(self, options: Options) -> None:
         # Its reports of unused pretraining heads and of shards tell a user nothing.
@@ -47,7 +50,12 @@ class EncoderJob:
         keep_freed_memory()
 
     def shaping(self) -> dict[str, Any]:
-        return shaping_flags(self.flags) | {"processes": self.args.world_size}
+        shaping = shaping_flags(self.flags) | {"processes": self.args.world_size}
+        # A folder, such as last week's model, can change under the same name.
+        if (start := Path(str(self.options.model_name_or_path))).is_dir():
+            weights = sorted([*start.glob("*.safetensors"), *start.glob("pytorch_model*.bin")])
+            shaping["starting weights"] = " ".join(file_digest(file)[:12] for file in weights)
+        return shaping
 
     def prepare(self, splits: Splits, folder: RunFolder) -> None:
         args = self.args
@@ -95,7 +103,9 @@ class EncoderJob:
             for default in (PrinterCallback, ProgressCallback):
                 trainer.remove_callback(default)
             work, minutes = self.folder.work, options.checkpoint_minutes
-            Checkpoints(trainer, work, minutes, validating.best_weights).train()
+            checkpoints = Checkpoints(trainer, work, minutes, validating.best_weights)
+            checkpoints.train()
+            self.signalled = checkpoints.signalled
             if validating.best_weights:
                 model.load_state_dict(validating.best_weights)
 

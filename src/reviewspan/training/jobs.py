@@ -61,12 +61,15 @@ class BaselineJob:
 def job_for(options: Options) -> Iterator[Job]:
     if options.kind != "encoder":
         if not processes.is_main():
-            processes.stop_quietly()
+            raise SystemExit(0)
         yield BaselineJob(options)
         return
     from reviewspan.training.encoder_job import EncoderJob
 
     try:
-        yield EncoderJob(options)
+        job = EncoderJob(options)
+        yield job
+        if job.signalled:
+            raise KeyboardInterrupt
     finally:
         processes.leave_group()

@@ -15,19 +15,21 @@ def is_main() -> bool:
 
 
 def on_main(action: Callable[[], T]) -> T:
-    """Run `action` in the first process; every process gets its result, or stops with it."""
+    """Run `action` in the first process; every process gets its result, or its error."""
     import torch.distributed as distributed
 
     if not distributed.is_initialized():
         return action()
-    outcome: list = [False, None]
+    outcome: list = ["the first process stopped", None]  # its failure, or else its result
     try:
         if is_main():
-            outcome = [True, action()]
+            outcome = [None, action()]
+    except ReviewspanError as error:
+        outcome[0] = str(error)
     finally:
         distributed.broadcast_object_list(outcome)
-    if not outcome[0]:
-        stop_quietly()
+    if outcome[0] is not None:
+        raise ReviewspanError(outcome[0])
     return outcome[1]
 
 
@@ -40,18 +42,6 @@ def from_all(value: T) -> list[T]:
     values = [value] * distributed.get_world_size()
     distributed.all_gather_object(values, value)
     return values
-
-
-def fail_together(message: str) -> None:
-    """Stop on a fault that every process has seen, and report it once."""
-    if is_main():
-        raise ReviewspanError(message)
-    stop_quietly()
-
-
-def stop_quietly() -> None:
-    # A failing exit code would have the launcher kill the first process before it says why.
-    raise SystemExit(0)
 
 
 def leave_group() -> None:

@@ -65,6 +65,8 @@ class RunFolder:
                 self._require_same(self.work, read_json(record))
             elif read_json(record) != self.identity:
                 shutil.rmtree(self.work)
+        elif any(self.work.glob("[!.]*")):
+            raise ReviewspanError(f"{self.work}: is in the way; choose another --output_dir")
         with whole_file(record, overwrite=True) as partial:
             write_json(partial, self.identity)
         shutil.rmtree(self.model, ignore_errors=True)
