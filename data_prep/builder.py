@@ -68,7 +68,7 @@ def build_parts(sources: Sources) -> Parts:
     with quiet_datasets():
         builder.download_and_prepare()
         tables = builder.as_dataset()
-    reviews = {
+    reviews: dict[str, Any] = {
         str(name): [
             jsonl.review_from_dict({**row, "meta": json.loads(row["meta"])}, row["id"])
             for row in table.to_list()
@@ -87,7 +87,12 @@ def _cache_key(sources: Sources) -> str:
             digest.update(ascii(read_source(source, Reading(sources.options), split)).encode())
     # The readers' own code is their version: there is no number to forget to raise.
     here = Path(__file__).parent
-    code = [*here.glob("*.py"), *here.glob("formats/*.py"), record.__file__, words.__file__]
-    for module in sorted(map(Path, code)):
+    code = [
+        *here.glob("*.py"),
+        *here.glob("formats/*.py"),
+        Path(record.__file__),
+        Path(words.__file__),
+    ]
+    for module in sorted(code):
         digest.update(module.read_bytes())
     return digest.hexdigest()[:32]

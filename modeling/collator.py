@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .config import BertCrfConfig
 from .examples import Example
-from .labels import IGNORED, TagSet
+from .labels import IGNORED
 from .pairing import Candidate
 
 
@@ -29,7 +29,7 @@ class AuxiliaryLabelCollator:
 
     def __init__(self, config: BertCrfConfig) -> None:
         self.settings = config.settings
-        self.tags = TagSet(self.settings.term_labels, self.settings.head)
+        self.tags = config.tags
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         batch = pad_inputs([example["input_ids"] for example in examples])

@@ -29,7 +29,7 @@ class BertCrfConfig(PreTrainedConfig):
         self.encoder = encoder or {"model_type": "bert"}
         self.head_dropout = head_dropout
         self.pair_width = pair_width
-        derived = {
+        derived: dict[str, Any] = {
             "kind": "encoder",
             "format_version": FORMAT_VERSION,
             "id2label": dict(enumerate(tags.names)),
@@ -50,3 +50,7 @@ class BertCrfConfig(PreTrainedConfig):
     @property
     def settings(self) -> Settings:
         return Settings.from_config(vars(self))
+
+    @property
+    def tags(self) -> TagSet:
+        return TagSet(self.settings.term_labels, self.settings.head)

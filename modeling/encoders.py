@@ -10,12 +10,12 @@ from .errors import ReviewspanError
 from .packing import first_position
 
 
-def load_encoder(name: str, **options: Any) -> PreTrainedModel:
-    config = AutoConfig.from_pretrained(name, trust_remote_code=False, **options)
+def load_encoder(name: str) -> PreTrainedModel:
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ReviewspanError(f"{name}: a {config.model_type} model is not an encoder")
     return AutoModel.from_pretrained(
-        name, config=config, dtype=torch.float32, **_without_pooler(config), **options
+        name, config=config, dtype=torch.float32, **_without_pooler(config)
     )
 
 
@@ -50,6 +50,8 @@ def marker_ids(tokenizer: Any) -> dict[str, int]:
     }
 
 
-def _without_pooler(config: PreTrainedConfig) -> dict[str, bool]:
-    parameters = inspect.signature(MODEL_MAPPING[type(config)]).parameters
+def _without_pooler(config: PreTrainedConfig) -> dict[str, Any]:
+    model_class: Any = MODEL_MAPPING[type(config)]
+    # Where several classes serve one config, AutoModel chooses among them by itself.
+    parameters = {} if isinstance(model_class, tuple) else inspect.signature(model_class).parameters
     return {"add_pooling_layer": False} if "add_pooling_layer" in parameters else {}

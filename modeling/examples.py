@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from .labels import TagSet
 from .pairing import Candidate, PlacedTerm, candidates
 from .record import Review, check_length
 from .settings import Settings
@@ -32,7 +31,7 @@ def make_examples(
     for review in labelled:
         check_length(review)
     cutter = Cutter(tokenizer.backend_tokenizer, settings)
-    tag_ids = TagSet(settings.term_labels, settings.head).ids
+    tag_ids = config.tags.ids
     examples = []
     for review, pieces in zip(labelled, cutter.cut([r.text for r in labelled]), strict=True):
         tags = [tag_ids[tag] for tag in tags_from_terms(pieces.words, review.terms or ())]

@@ -21,6 +21,7 @@ from .settings import Settings
 
 
 class BertCrfForTokenClassification(PreTrainedModel):
+    config: BertCrfConfig
     config_class = BertCrfConfig
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
@@ -31,10 +32,10 @@ class BertCrfForTokenClassification(PreTrainedModel):
         super().__init__(config)
         settings = config.settings
         self.encoder = build_encoder(config.encoder) if encoder is None else encoder
-        hidden = self.encoder.config.hidden_size
+        hidden, tags = self.encoder.config.hidden_size, len(config.tags.names)
         self.dropout = nn.Dropout(config.head_dropout)
-        self.classifier = nn.Linear(hidden, config.num_labels)
-        self.crf = None if settings.head == "softmax" else CRF(config.num_labels, batch_first=True)
+        self.classifier = nn.Linear(hidden, tags)
+        self.crf = None if settings.head == "softmax" else CRF(tags, batch_first=True)
         self.pair_head = None
         if settings.has_pairs:
             polarities = len(settings.polarities)
@@ -126,9 +127,14 @@ class BertCrfForTokenClassification(PreTrainedModel):
         logits = self.pair_head(states, torch.cat([spans, rows[..., 4:]], 2)[real]).float()
         return -logits.log_softmax(1).masked_fill(~answers[real], -torch.inf).logsumexp(1).sum()
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **options: Any) -> None:
+    def save_pretrained(
+        self, save_directory: str | os.PathLike, *args: Any, **options: Any
+    ) -> None:
         """Save the weights with a copy of this package, so that they load without reviewspan."""
-        super().save_pretrained(save_directory, **options)
+        super().save_pretrained(save_directory, *args, **options)
         if options.get("is_main_process", True):
             for source in Path(__file__).parent.glob("[!_]*.py"):
                 shutil.copyfile(source, Path(save_directory, source.name))
+            # safetensors lets only the owner read its files, whatever the umask says.
+            for weights in Path(save_directory).glob("model*.safetensors"):
+                shutil.copymode(Path(save_directory, "config.json"), weights)

@@ -19,8 +19,11 @@ class TermPipeline(Pipeline):
     same list, or None.
     """
 
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_feature_extractor = False
+    model: Any
+    _load_tokenizer: Any = True
+    _load_processor: Any = False
+    _load_image_processor: Any = False
+    _load_feature_extractor: Any = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -38,14 +41,14 @@ class TermPipeline(Pipeline):
     def _sanitize_parameters(self, **_: Any) -> tuple[dict, dict, dict]:
         return {}, {}, {}
 
-    def preprocess(self, texts: Any, **_: Any) -> Any:
-        return [Review(str(number), text) for number, text in enumerate(texts, 1)]
+    def preprocess(self, input_: Any, **_: Any) -> Any:
+        return [Review(str(number), text) for number, text in enumerate(input_, 1)]
 
-    def _forward(self, reviews: Any, **_: Any) -> Any:
-        return self.tagger.tag(reviews)
+    def _forward(self, input_tensors: Any, **_: Any) -> Any:
+        return self.tagger.tag(input_tensors)
 
-    def postprocess(self, reviews: Any, **_: Any) -> list[Entities]:
-        return [_entities(review) for review in reviews]
+    def postprocess(self, model_outputs: Any, **_: Any) -> list[Entities]:
+        return [_entities(review) for review in model_outputs]
 
 
 def _entities(review: Review) -> Entities:

@@ -45,7 +45,8 @@ class Pair:
     score: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"aspect": self.aspect, "opinion": self.opinion, "polarity": self.polarity}
+        fields: dict[str, Any] = {"aspect": self.aspect, "opinion": self.opinion}
+        fields["polarity"] = self.polarity
         if self.score is not None:
             fields["score"] = self.score
         return fields

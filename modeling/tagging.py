@@ -133,7 +133,14 @@ class NeuralTagger:
                 pairs[owner].append(
                     Pair(aspect, opinion, self.settings.polarities[polarity], score)
                 )
-        return pairs
+        return [_explicit_or_implicit(found) for found in pairs]
+
+
+def _explicit_or_implicit(pairs: list[Pair]) -> list[Pair]:
+    """An opinion's aspect is named in the text or it is not: its best pair decides which."""
+    ranked = sorted(pairs, key=lambda pair: pair.score or 0)
+    implicit = {pair.opinion: pair.aspect is None for pair in ranked}
+    return [pair for pair in pairs if (pair.aspect is None) == implicit[pair.opinion]]
 
 
 def _groups(pieces: list[Pieces]) -> list[list[int]]:

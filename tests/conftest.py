@@ -14,7 +14,7 @@ SCRATCH = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 for name in ("HF_DATASETS_CACHE", "WANDB_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
     os.environ[name] = SCRATCH.name
 # Tiny models gain nothing from threads, and several processes with threads crawl.
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 SHARED_CORPORA = Path(__file__).parents[2] / "shared" / "corpora"
 

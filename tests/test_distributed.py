@@ -41,6 +41,7 @@ def test_two_processes_at_16_train_as_one_does_at_32(flags, tmp_path):
     assert main(["train", *flags, "--per_device_train_batch_size=32", f"--output_dir={one}"]) == 0
     log = finish(process)
     assert "on 2 cpu processes in fp32" in log and log.count("The model is in") == 1
+    assert "Warning" not in log
     assert len(list((tmp_path / "wandb").glob("offline-run-*"))) == 1
     assert tiny.losses(tmp_path / "m") == pytest.approx(tiny.losses(one), rel=1e-3)
     assert validations(tmp_path / "m") == validations(one)
@@ -90,9 +91,11 @@ def test_a_launched_process_takes_its_share_of_the_cores(monkeypatch, processes,
     monkeypatch.setattr(torch, "set_num_threads", asked.append)
     monkeypatch.setattr(psutil, "cpu_count", lambda logical: 8)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")
     monkeypatch.setenv("LOCAL_WORLD_SIZE", str(processes))
+    share_cores()
+    assert asked == []  # the tests set MKL_NUM_THREADS, as a user who wants one thread does
+    monkeypatch.delenv("MKL_NUM_THREADS")
     share_cores()
     assert asked == [threads]
 

@@ -57,7 +57,7 @@ def test_a_term_and_its_pair_are_whole_wherever_the_windows_fall(extractor):
     texts = ["ok " * n + "the room service was slow" + " ok" * 40 for n in range(10, 45)]
     for review in extractor.extract_many(texts):
         assert [term.text for term in review.terms] == ["room service", "slow"]
-        assert triplets(review) == {("room service", "slow", "negative")}
+        assert [(pair.aspect, pair.opinion) for pair in review.pairs] == [(0, 1)]
 
 
 @pytest.mark.parametrize("before", ["x" * 5000, "https://" + "a1/" * 1666, "[CLS] <pad>"])

@@ -34,7 +34,7 @@ def test_installed_it_trains_on_the_sample_and_finds_four_terms(source, tmp_path
         (home / name).write_text("raise SystemExit('the wrong module')", encoding="utf-8")
 
     def python(*arguments):
-        process = start([sys.executable, *arguments], home, PYTHONPATH=site, OMP_NUM_THREADS=2)
+        process = start([sys.executable, *arguments], home, PYTHONPATH=site)
         return finish(process, seconds=900)
 
     assert str(site) in python("-c", "import reviewspan.modeling as m; print(m.__file__)")

@@ -20,7 +20,8 @@ def least_sure(reviews: Iterable[Review], count: int, known: Collection[str] = (
     doubtful, termless = _Top(count, known), _Top(count, known)
     for review in reviews:
         if review.terms:
-            scores = [found.score for found in (*review.terms, *(review.pairs or ()))]
+            scores = [term.score for term in review.terms]
+            scores += [pair.score for pair in review.pairs or ()]
             given = [score for score in scores if score is not None]
             if not given:
                 raise ReviewspanError("--least-sure needs scores, and this model gives none")

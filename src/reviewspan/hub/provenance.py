@@ -38,7 +38,9 @@ def read_provenance(folder: Path) -> Provenance:
         return Provenance()
     summary = Summary.load(folder)
     dataset = summary.dataset if summary.dataset in CORPORA else None
-    settings = {"recipe": summary.recipe} if summary.recipe in recipe_names() else {}
+    settings: dict[str, Any] = (
+        {"recipe": summary.recipe} if summary.recipe in recipe_names() else {}
+    )
     for name, value in summary.identity.items():
         if isinstance(value, int | float) or (name in _PUBLIC_TEXT and value):
             settings[name] = value

@@ -1,6 +1,7 @@
 """The tagger of a saved `BertCrfForTokenClassification`."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -35,7 +36,7 @@ def load_model(folder: Path) -> BertCrfForTokenClassification:
     bar_was_on = transformers.logging.is_progress_bar_enabled()
     transformers.logging.disable_progress_bar()
     try:
-        model, loading = BertCrfForTokenClassification.from_pretrained(
+        loaded: Any = BertCrfForTokenClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
         )
     except (OSError, RuntimeError, SafetensorError) as error:
@@ -43,6 +44,7 @@ def load_model(folder: Path) -> BertCrfForTokenClassification:
     finally:
         if bar_was_on:
             transformers.logging.enable_progress_bar()
+    model, loading = loaded
     if missing := loading["missing_keys"]:
         raise ReviewspanError(f"{folder}: not a whole model: it lacks the weights {min(missing)}")
     return model

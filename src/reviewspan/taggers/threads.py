@@ -8,7 +8,8 @@ import platform
 def share_cores() -> None:
     """Give this process its share of the cores, where a launcher has held it to one."""
     launched = "LOCAL_RANK" in os.environ or "ACCELERATE_MIXED_PRECISION" in os.environ
-    if not launched or os.environ.get("OMP_NUM_THREADS") != "1":
+    # The launcher sets only the first of these, so the second is the user's own wish.
+    if not launched or os.environ.get("OMP_NUM_THREADS") != "1" or "MKL_NUM_THREADS" in os.environ:
         return
     import psutil
     import torch

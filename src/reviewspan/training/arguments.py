@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import torch
 from transformers import HfArgumentParser, TrainingArguments
+from transformers.hf_argparser import DataClassType
 
 from reviewspan.modeling.errors import FlagError, suggestion
 from reviewspan.modeling.network import has_bf16
@@ -39,7 +40,7 @@ class _TrainerParser(HfArgumentParser):
 
 def parse_trainer_flags(options: Options) -> dict[str, Any]:
     """The `TrainingArguments` fields that the recipe or the command line set."""
-    parser = _TrainerParser([TrainingArguments], allow_abbrev=False)
+    parser = _TrainerParser([DataClassType(TrainingArguments)], allow_abbrev=False)
     for action in parser._actions:
         action.default = argparse.SUPPRESS
     given, unknown = parser.parse_known_args(options.trainer_arguments)
@@ -69,7 +70,7 @@ def training_arguments(options: Options, flags: dict[str, Any]) -> TrainingArgum
     """Making these also joins the launcher's processes into one group."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     device = torch.device("cpu") if accelerator is None or flags.get("use_cpu") else accelerator
-    defaults = {
+    defaults: dict[str, Any] = {
         "use_cpu": device.type == "cpu",
         "bf16": has_bf16(device) and not flags.get("fp16"),
         "dataloader_pin_memory": device.type == "cuda",

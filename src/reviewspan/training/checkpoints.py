@@ -61,7 +61,7 @@ class Checkpoints(TrainerCallback):
             if threading.current_thread() is threading.main_thread():
                 for number in (signal.SIGINT, signal.SIGTERM):
                     stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
-            self.trainer.train(resume_from_checkpoint=latest and str(latest))
+            self.trainer.train(resume_from_checkpoint=str(latest) if latest else None)
         if not self._weights_are_finite():
             raise self._diverged()
 

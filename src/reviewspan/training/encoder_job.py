@@ -2,6 +2,7 @@
 
 import logging
 import math
+import warnings
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ class EncoderJob:
         # Its reports of unused pretraining heads and of shards tell a user nothing.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        warnings.filterwarnings("ignore", "`broadcast_buffers` is deprecated")  # accelerate's call
         self.options = options
         self.flags = parse_trainer_flags(options)
         self.args = training_arguments(options, self.flags)

@@ -100,7 +100,7 @@ def _carry_heads_over(
             "The training data has no %s terms, so the new model will not find them.",
             " or ".join(sorted(dropped)),
         )
-    old, new = _matching(list(earlier.config.id2label.values()), [*model.config.id2label.values()])
+    old, new = _matching(earlier.config.tags.names, model.config.tags.names)
     _copy_rows(earlier.classifier, model.classifier, old, new)
     if earlier.crf is not None and model.crf is not None:
         model.crf.start_transitions[new] = earlier.crf.start_transitions[old]

@@ -10,6 +10,7 @@ from transformers import Trainer
 
 from reviewspan.extractor import Extractor
 from reviewspan.metrics import score_reviews
+from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.network import TorchNetwork
 from reviewspan.modeling.record import Review
 from reviewspan.modeling.tagging import NeuralTagger
@@ -22,7 +23,9 @@ Batch = dict[str, Any]
 
 
 class CrfTrainer(Trainer):
-    """`eval_dataset` is a list of reviews."""
+    model: BertCrfForTokenClassification
+    processing_class: Any  # a fast tokenizer
+    eval_dataset: Any  # a list of reviews
 
     def __init__(self, options: Options, **arguments: Any) -> None:
         super().__init__(**arguments)
