@@ -73,9 +73,12 @@ def assemble(model_name: str, device: str | None) -> Iterator[Alone | Group | No
 
     if device is None and torch.cuda.is_available():
         device = f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
+    # Loaded first: parts of torch hold on to a group that exists when they are imported. Its
+    # threads would then outlive the interpreter, and now and then abort the process as it exits.
+    model = _try_loading(model_name, device)
     _talk(distributed.init_process_group, "gloo", timeout=_PATIENCE)
     try:
-        group = Group(distributed, _load_everywhere(distributed, model_name, device))
+        group = Group(distributed, _same_everywhere(distributed, model_name, model))
         if group.leads:
             try:
                 yield group
@@ -88,17 +91,21 @@ def assemble(model_name: str, device: str | None) -> Iterator[Alone | Group | No
         distributed.destroy_process_group()
 
 
-def _load_everywhere(distributed: Any, name: str, device: str | None) -> Model:
-    """Load the model, and make sure that every process has loaded the same one."""
-    digest = failure = None
+def _try_loading(name: str, device: str | None) -> Model | str:
+    """The model, or why it cannot be loaded."""
     try:
         model = Model(name, device)
         model.answer([])
-        digest = model.digest
     except ReviewspanError as error:
-        failure = str(error)
+        return str(error)
+    return model
+
+
+def _same_everywhere(distributed: Any, name: str, model: Model | str) -> Model:
+    """Make sure that every process has loaded the same model."""
+    own = (None, model) if isinstance(model, str) else (model.digest, None)
     states: list[Any] = [None] * distributed.get_world_size()
-    _talk(distributed.all_gather_object, states, (digest, failure))
+    _talk(distributed.all_gather_object, states, own)
     for rank, (digest, failure) in enumerate(states):
         if failure:
             raise ReviewspanError(f"process {rank}: {failure}")
@@ -107,6 +114,7 @@ def _load_everywhere(distributed: Any, name: str, device: str | None) -> Model:
                 f"{name}: its files differ between processes 0 and {rank}; "
                 "copy the same model folder to each machine"
             )
+    assert isinstance(model, Model)
     return model
 
 
