@@ -54,6 +54,15 @@ def saved_steps():
     return sorted(int(path.name.split("-")[1]) for path in WORK.glob("checkpoint-*"))
 
 
+def test_a_bf16_run_resumes_to_the_same_weights(flags, monkeypatch):
+    flags = [*flags, "--bf16"]
+    assert main(["train", *flags, "--output_dir=unbroken"]) == 0
+    at_step(monkeypatch, 7, lambda _: signal.raise_signal(signal.SIGTERM))
+    assert main(["train", *flags]) == 130
+    assert main(["train", *flags]) == 0
+    assert weights() == weights("unbroken")
+
+
 # Within an epoch, and at the end of one, where validation is also due.
 @pytest.mark.parametrize("number, step", [(signal.SIGINT, 7), (signal.SIGTERM, 10)])
 def test_a_signal_saves_and_the_same_command_goes_on(

@@ -32,6 +32,18 @@ def test_the_same_seed_gives_the_same_model(train):
     assert a == b != c
 
 
+def test_bf16_copies_give_the_weights_that_autocast_gives(train):
+    flags = ["--bf16", "--max_steps=6", "--adam_epsilon=1e-3"]  # so that clipping shows
+    assert train(*flags, "--output_dir=copies") == 0
+    assert train(*flags, "--output_dir=autocast", "--optim=adamw_torch") == 0
+    assert train(*flags, "--output_dir=unclipped", "--max_grad_norm=1e9") == 0
+    copies, autocast, unclipped = (
+        torch.nn.utils.parameters_to_vector(load_model(Path(name)).parameters())
+        for name in ("copies", "autocast", "unclipped")
+    )
+    assert (copies - autocast).norm() < 0.02 * (unclipped - autocast).norm()
+
+
 def test_a_run_ends_with_the_scores_that_evaluate_gives(train, tiny_data, capsys):
     assert (
         train("--output_dir=m", "--max_steps=30", "--eval_strategy=no", "--test_file", tiny_data)

@@ -14,7 +14,7 @@ from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.network import TorchNetwork
 from reviewspan.modeling.record import Review
 from reviewspan.modeling.tagging import NeuralTagger
-from reviewspan.training import processes
+from reviewspan.training import bf16_copies, processes
 from reviewspan.training.options import Options
 from reviewspan.training.summary import Scores
 from reviewspan.training.tracking import with_headline
@@ -36,6 +36,7 @@ class CrfTrainer(Trainer):
         }
         self.save_checkpoint: Callable[[], None] = lambda: None
         self.loss_was_finite = True
+        self.bf16_optimizer: bf16_copies.Bf16AdamW | None = None
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
@@ -50,8 +51,17 @@ class CrfTrainer(Trainer):
                 groups.setdefault(key, []).append(weights)
             kind, settings = self.get_optimizer_cls_and_kwargs(self.args, model)
             grouped = [{"params": p, "lr": r, "weight_decay": d} for (r, d), p in groups.items()]
-            self.optimizer = kind(grouped, **settings)
+            if bf16_copies.suits(self.model.encoder, self.args):
+                self.optimizer = self.bf16_optimizer = bf16_copies.Bf16AdamW(grouped, **settings)
+                self.add_callback(self.bf16_optimizer)
+            else:
+                self.optimizer = kind(grouped, **settings)
         return self.optimizer
+
+    def _clip_grad_norm(self, model: Any) -> Tensor:
+        if self.bf16_optimizer is None:
+            return super()._clip_grad_norm(model)
+        return self.bf16_optimizer.clip(self.args.max_grad_norm)
 
     def get_batch_samples(
         self, epoch_iterator: Iterator, num_batches: int, device: torch.device
