@@ -69,7 +69,7 @@ def airy_runs():
             trained(
                 RESULTS / f"airy-{name}-{seed}",
                 *f"{flags} --dataset=airy --seed={seed}".split(),
-                "--eval_steps=32" if row in CURVES and seed == SEEDS[-1] else "--eval_strategy=no",
+                "--eval_steps=47" if row in CURVES and seed == SEEDS[-1] else "--eval_strategy=no",
             )
             for seed in SEEDS
         ]

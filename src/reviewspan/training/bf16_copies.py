@@ -58,7 +58,7 @@ class Bf16AdamW(torch.optim.AdamW, TrainerCallback):
         return norm
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weights in group["params"]:
                 holder = self._copies.get(weights, weights)
