@@ -109,6 +109,9 @@ class Grid:
 
     def _row(self, place: str, cells: list[Any]) -> Row:
         width = len(self._names)
+        if len(cells) == width and not self._unnamed:  # most rows
+            others = dict(zip(self._names, cells, strict=True))
+            return Row(place, others.pop(self.column), others)
         beyond = {
             f"column {number}": cell
             for number, cell in enumerate(cells[width:], width + 1)

@@ -29,6 +29,7 @@ _SUFFIXES = {
     ".txt": None,
     "": None,
 }
+_RECORD_PARTS = frozenset({"terms", "pairs", "words", "meta"})
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 
 
@@ -68,7 +69,8 @@ def entries_from_rows(rows: Iterable[Row]) -> Iterator[Entry]:
             if isinstance(text, dict | list | bytes):
                 raise ReviewspanError("its text is not a string")
             text = as_text(text)
-            review = Review(review_id, text, words=_take_record_parts(text, others), meta=others)
+            words = None if _RECORD_PARTS.isdisjoint(others) else _take_record_parts(text, others)
+            review = Review(review_id, text, None, None, words, others)
             check_length(review)
         except ReviewspanError as error:
             review, problem = Review(review_id, "", meta=others), str(error)
@@ -101,8 +103,10 @@ def _text_rows(source: Source, text: Text) -> Iterator[Row]:
 
 
 def _take_id(others: dict[str, Any]) -> str:
-    name = next((name for name in ("id", "ID", "Id") if name in others), None)
-    return as_text(others.pop(name)) if name else ""
+    for name in ("id", "ID", "Id"):
+        if name in others:
+            return as_text(others.pop(name))
+    return ""
 
 
 def _take_record_parts(text: str, others: dict[str, Any]) -> tuple[Word, ...] | None:

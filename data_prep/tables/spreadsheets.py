@@ -33,9 +33,11 @@ def write_delimited(
 
 
 def _inert(value: Any) -> Any:
+    if type(value) is str and value[:1].isalnum():  # most cells
+        return value
     if value is None or type(value) is int or (type(value) is float and math.isfinite(value)):
         return value
-    text = value if type(value) is str else as_text(value)
+    text = as_text(value)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -22,6 +22,8 @@ def json_value(value: Any) -> Any:
 
 
 def as_text(value: Any) -> str:
+    if type(value) is str:
+        return value
     held = json_value(value)
     if held is None:
         return ""

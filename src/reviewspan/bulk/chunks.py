@@ -72,9 +72,7 @@ class Tagging:
                     break
                 yield chunk, recalled
         while turn := list(islice(chunks, self._crew.size)):
-            # The user's other columns stay in this process.
-            bare = [[Review(r.id, r.text, words=r.words) for r, _, _ in chunk] for chunk in turn]
-            answered = self._crew.answer(bare)
+            answered = self._crew.answer([[entry.review for entry in chunk] for chunk in turn])
             if journal:
                 for answers in answered:
                     journal.record(answers)

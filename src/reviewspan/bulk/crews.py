@@ -41,7 +41,9 @@ class Group:
     def answer(self, chunks: list[list[Review]]) -> list[list[Answer]]:
         answered: list[Any] = [None] * self.size
         self._mid_turn = True
-        own = self._scatter(chunks + [[]] * (self.size - len(chunks)))
+        # The user's other columns stay in this process.
+        bare = [[Review(r.id, r.text, words=r.words) for r in chunk] for chunk in chunks]
+        own = self._scatter(bare + [[]] * (self.size - len(chunks)))
         _talk(self._distributed.gather_object, self.model.answer(own), answered)
         self._mid_turn = False
         return answered[: len(chunks)]

@@ -1,11 +1,12 @@
 """The answers of a run so far, kept beside its output so that a killed run can go on."""
 
-import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+import msgspec
 
 from reviewspan.bulk.model import Answer
 
@@ -37,15 +38,15 @@ class Journal:
         line = self._file.readline()
         try:
             if line.endswith(b"\n"):
-                return json.loads(line)
-        except ValueError:
+                return msgspec.json.decode(line)
+        except (msgspec.DecodeError, UnicodeError):
             pass  # torn when the machine lost power
         self._resuming = False
         self._file.truncate(start)
         return None
 
     def record(self, answers: list[Answer]) -> None:
-        self._file.write(f"{json.dumps(answers, separators=(',', ':'))}\n".encode())
+        self._file.write(msgspec.json.encode(answers) + b"\n")
         self._file.flush()
 
 

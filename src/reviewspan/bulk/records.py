@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reviewspan.data_prep.formats.jsonl import review_from_dict, to_line
+import msgspec
+
+from reviewspan.data_prep.formats.jsonl import review_from_dict
 from reviewspan.data_prep.formats.reading import parse_json
 from reviewspan.data_prep.tables.source import Source
 from reviewspan.data_prep.tables.values import json_value
@@ -24,7 +26,8 @@ def with_json_meta(review: Review) -> Review:
 
 
 def record_line(review: Review) -> str:
-    return to_line(with_json_meta(review))
+    compact = msgspec.json.encode(with_json_meta(review).to_dict())
+    return msgspec.json.format(compact, indent=0).decode()
 
 
 def read_extracted(path: str | os.PathLike[str]) -> Iterator[Review]:

@@ -1,6 +1,7 @@
 """`reviewspan extract`: terms and pairs from a sentence, or from a file of any size."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +30,8 @@ def main(argv: Sequence[str]) -> int:
     from reviewspan.bulk.running import run
     from reviewspan.bulk.writing import Output
 
+    # A chunk is tens of thousands of objects with no cycles: no use sifting them so often.
+    gc.set_threshold(100_000)
     with assemble(args.model, args.device) as crew:
         if crew:
             output = Output(args.output, args.overwrite) if args.output else None
