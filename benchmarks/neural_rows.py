@@ -20,6 +20,11 @@ def trained(folder, *flags):
     return Summary.load(folder)
 
 
+def cpu_seconds(runs):
+    """The quickest run's time: other work on the machine, and validation, only add to it."""
+    return min(run.cpu_seconds for run in runs)
+
+
 def spread(values, scale=100, digits=1):
     """The mean, and the sample standard deviation of more than one value."""
     values = [scale * value for value in values]

@@ -3,12 +3,13 @@
 Runs are kept in runs/papers, and a finished one is not run again. It needs the `all` extra.
 """
 
+import argparse
 from collections import Counter
 from pathlib import Path
 
 from baseline_rows import FEATURE_ROWS, MEASURES, RESULTS, baseline_rows
 from matplotlib.figure import Figure
-from neural_rows import SEEDS, spread, table, trained, write_tables
+from neural_rows import SEEDS, cpu_seconds, spread, table, trained, write_tables
 
 from reviewspan.data_prep.splits import load_splits
 from reviewspan.modeling.words import tags_from_terms
@@ -92,8 +93,7 @@ def label_counts():
 def airy_tables(runs, argmax):
     scores = {"argmax": [argmax["scores"]], BILSTM: []}
     scores |= {row: [run.scores["test"] for run in seeds] for row, seeds in runs.items()}
-    # The first seed's time holds no validation.
-    seconds = {row: seeds[0].cpu_seconds for row, seeds in runs.items()}
+    seconds = {row: cpu_seconds(seeds) for row, seeds in runs.items()}
     seconds["argmax"] = argmax["train_cpu_seconds"]
 
     def cell(row, key, **style):
@@ -122,7 +122,7 @@ def airy_tables(runs, argmax):
     }
 
 
-def semeval_table(domain, baselines):
+def semeval_table(domain, baselines, english):
     dataset = f"semeval14-{domain}"
     published = dict(zip(["dictionary", *FEATURE_ROWS], PUBLISHED_SEMEVAL[domain], strict=True))
     rows = [
@@ -135,11 +135,15 @@ def semeval_table(domain, baselines):
         for row in baselines.values()
         if row["dataset"] == dataset
     ]
+    rows += [english_row(dataset)] if english else []
+    return table(["System", "Published P / R / F1", "P", "R", "F1", "CPU minutes"], rows)
+
+
+def english_row(dataset):
     flags = ["--recipe=english", f"--dataset={dataset}"]
     runs = [trained(RESULTS / f"{dataset}-english-{s}", *flags, f"--seed={s}") for s in SEEDS]
     found = [spread([run.scores["test"][f"span_{name}"] for run in runs]) for name in MEASURES]
-    rows.append(["`english`", "", *found, f"{runs[0].cpu_seconds / 60:.1f}"])
-    return table(["System", "Published P / R / F1", "P", "R", "F1", "CPU minutes"], rows)
+    return ["`english`", "", *found, f"{cpu_seconds(runs) / 60:.1f}"]
 
 
 def plot_curves(runs):
@@ -156,11 +160,20 @@ def plot_curves(runs):
 
 
 def main():
-    baselines, runs = baseline_rows(), airy_runs()
-    tables = {"airy-counts": label_counts(), **airy_tables(runs, baselines["airy-argmax"])}
-    tables |= {domain: semeval_table(domain, baselines) for domain in PUBLISHED_SEMEVAL}
-    write_tables(DOCS / "results.md", tables)
-    plot_curves(runs)
+    parts = ["airy", *PUBLISHED_SEMEVAL]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--without-english", action="store_true", help="leave out those rows")
+    args = parser.parse_args()
+    baselines = baseline_rows()
+    for part in args.only:
+        if part == "airy":
+            runs = airy_runs()
+            tables = {"airy-counts": label_counts(), **airy_tables(runs, baselines["airy-argmax"])}
+            plot_curves(runs)
+        else:
+            tables = {part: semeval_table(part, baselines, not args.without_english)}
+        write_tables(DOCS / "results.md", tables)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from neural_rows import SEEDS, spread, table, trained
+from neural_rows import SEEDS, cpu_seconds, spread, table, trained
 
 from reviewspan import Extractor, Pair
 from reviewspan.data_prep.splits import load_test
@@ -74,7 +74,7 @@ def row(dataset):
         f"`{dataset}`, `{RECIPES[dataset]}`",
         *map(spread, zip(*by_seed, strict=True)),
         f"{100 * max(costs):.1f}%",
-        f"{runs[0].cpu_seconds / 60:.0f}",
+        f"{cpu_seconds(runs) / 60:.0f}",
     ]
 
 
