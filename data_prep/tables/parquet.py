@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,8 @@ _TERM = pa.struct(
 _PAIR = pa.struct(
     {"aspect": pa.int32(), "opinion": pa.int32(), "polarity": pa.string(), "score": pa.float64()}
 )
+# Arrow converts tuples much faster than it does dictionaries.
+_TERM_VALUES, _PAIR_VALUES = (attrgetter(*struct.names) for struct in (_TERM, _PAIR))
 
 
 def read_parquet(path: Path, name: str) -> Iterator[dict[str, Any]]:
@@ -71,10 +74,10 @@ def write_parquet(reviews: Iterable[Review], path: Path, kinds: Mapping[str, set
     if types:
         fields["meta"] = pa.struct(types | dict.fromkeys(as_json, pa.string()))
     schema = pa.schema(fields, {_JSON_COLUMNS: json.dumps(as_json)})
-    records = (_record(review, as_json) for review in reviews)
+    rows = (_row(review, as_json)[: len(fields)] for review in reviews)
     with path.open("wb") as binary, pq.ParquetWriter(binary, schema, compression="zstd") as writer:
-        while batch := list(islice(records, 4 * _BATCH_ROWS)):
-            writer.write_table(pa.Table.from_pylist(batch, schema))
+        while batch := list(islice(rows, 4 * _BATCH_ROWS)):
+            writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))
 
 
 def _shared_type(kinds: set[str]) -> pa.DataType | None:
@@ -85,10 +88,11 @@ def _shared_type(kinds: set[str]) -> pa.DataType | None:
     return _TYPES.get(min(kinds, default="str")) if len(kinds) <= 1 else None
 
 
-def _record(review: Review, as_json: list[str]) -> dict[str, Any]:
-    record = review.to_dict()
-    meta = record.get("meta", {})
+def _row(review: Review, as_json: list[str]) -> tuple[Any, ...]:
+    meta = dict(review.meta)
     for column in as_json:
         if meta.get(column) is not None:
             meta[column] = json.dumps(json_value(meta[column]), ensure_ascii=False)
-    return record
+    terms = None if review.terms is None else list(map(_TERM_VALUES, review.terms))
+    pairs = None if review.pairs is None else list(map(_PAIR_VALUES, review.pairs))
+    return review.id, review.text, terms, pairs, meta or None
