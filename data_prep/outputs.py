@@ -1,5 +1,6 @@
 """Outputs that get their name only when whole, are locked meanwhile, and replace nothing."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,3 +44,21 @@ def whole_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path, overwrite: bool = False) -> Iterator[Path]:
+    """As `whole_file`, for a folder. One that it replaces stays whole until the new one is."""
+    path = path.resolve()  # `.` has no name
+    with locked(path):
+        refuse_existing(path, overwrite)
+        scratch = path.with_name(f".{path.name}.partial")
+        shutil.rmtree(scratch, ignore_errors=True)
+        (scratch / "new").mkdir(parents=True)
+        try:
+            yield scratch / "new"
+            if path.exists():
+                path.rename(scratch / "replaced")
+            (scratch / "new").rename(path)
+        finally:
+            shutil.rmtree(scratch)

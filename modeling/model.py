@@ -76,10 +76,13 @@ class BertCrfForTokenClassification(PreTrainedModel):
     def read(self, input_ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Emissions (tokens, labels) and pair states (tokens, width) where `mask` is true."""
         encode = encode_packed if can_pack(self.encoder, mask.device) else encode_padded
-        states = self.dropout(encode(self.encoder, input_ids, mask))
+        return self.heads(self.dropout(encode(self.encoder, input_ids, mask)))
+
+    def heads(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Emissions and pair states, from the encoder's states (tokens, hidden)."""
         states = states.to(self.classifier.weight.dtype)
         # The heads are cheap, and their shapes vary too much for the CPU's cache of bf16 kernels.
-        with torch.autocast(mask.device.type, enabled=False):
+        with torch.autocast(states.device.type, enabled=False):
             for_pairs = states[:, :0] if self.pair_head is None else self.pair_head.project(states)
             return self.classifier(states).float(), for_pairs
 

@@ -48,7 +48,7 @@ def encode_packed(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> 
     lengths = mask.sum(1).tolist()
     filler = (0, -sum(lengths) % _ROW_MULTIPLE)
     positions = (mask.cumsum(1) - 1)[mask]
-    _use_attention(encoder, packed=True)
+    use_attention(encoder, packed=True)
     states = encoder(
         input_ids=nn.functional.pad(input_ids[mask], filler)[None],
         position_ids=nn.functional.pad(positions, filler)[None] + first_position(encoder),
@@ -59,7 +59,7 @@ def encode_packed(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> 
 
 def encode_padded(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> Tensor:
     """The same states from any encoder, run on groups of texts of like lengths."""
-    _use_attention(encoder, packed=False)
+    use_attention(encoder, packed=False)
     states = torch.zeros(*mask.shape, encoder.config.hidden_size, device=mask.device)
     lengths = mask.sum(1).tolist()
     for texts in _group_by_length(lengths):
@@ -69,7 +69,7 @@ def encode_padded(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> 
     return states[mask]
 
 
-def _use_attention(encoder: PreTrainedModel, packed: bool) -> None:
+def use_attention(encoder: PreTrainedModel, packed: bool) -> None:
     if packed != (encoder.config._attn_implementation == PACKED_ATTENTION):
         encoder.set_attn_implementation(PACKED_ATTENTION if packed else "sdpa")
 

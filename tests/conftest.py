@@ -9,6 +9,7 @@ import tiny
 from reviewspan.cli import main
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(ORT_DISABLE_TELEMETRY="1")
 # Neither the tests nor the processes that they start leave anything in the user's caches.
 SCRATCH = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 for name in ("HF_DATASETS_CACHE", "WANDB_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):

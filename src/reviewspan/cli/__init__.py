@@ -23,6 +23,7 @@ COMMANDS = {
     "check": "tell what a labelled file holds, and what is wrong with it",
     "convert": "write labelled data in another format",
     "report": "make one HTML page of what reviews praise and complain about",
+    "export": "write a faster copy of a model, in int8 ONNX",
     "sweep": "search for the best training settings",
     "upload": "put a model on the Hugging Face Hub",
 }

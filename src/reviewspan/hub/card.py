@@ -118,6 +118,8 @@ def _introduction(config: dict[str, Any], origin: Provenance) -> Iterator[str]:
     top = "a softmax layer" if settings.head == "softmax" else "a CRF"
     encoder = _plain(origin.base_model or "a transformer encoder")
     design = _BASELINES.get(config["kind"], f"{encoder} with {top} on top")
+    if config["kind"] == "onnx":
+        design += ", exported to ONNX in int8"
     yield f"A reviewspan model that finds terms in reviews. It is {design}."
     yield f"Labels: {_listed(settings.term_labels)}."
     if settings.has_pairs:

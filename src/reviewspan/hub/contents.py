@@ -7,17 +7,18 @@ from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.taggers.argmax import TAGS_FILE
 from reviewspan.taggers.dictionary import TERMS_FILE
 from reviewspan.taggers.download import CONFIG_FILE
-from reviewspan.taggers.folders import read_config
+from reviewspan.taggers.folders import TOKENIZER_CONFIG_FILE, TOKENIZER_FILE, read_config
 from reviewspan.taggers.nilc import WEIGHTS_FILE
+from reviewspan.taggers.onnx import ENCODER_FILE, PAIRS_FILE
 
-TOKENIZER_CONFIG_FILE = "tokenizer_config.json"
 # The one file of each baseline, which holds words of the training reviews as they were written.
 WORD_FILES = {"argmax": TAGS_FILE, "dictionary": TERMS_FILE, "nilc": WEIGHTS_FILE}
 _NEEDED = {kind: (name,) for kind, name in WORD_FILES.items()} | {
     "encoder": (
-        *("model.safetensors", "tokenizer.json", TOKENIZER_CONFIG_FILE),
+        *("model.safetensors", TOKENIZER_FILE, TOKENIZER_CONFIG_FILE),
         *("config.py", "model.py", "pipeline.py"),
-    )
+    ),
+    "onnx": (ENCODER_FILE, TOKENIZER_FILE),
 }
 
 
@@ -26,6 +27,8 @@ def allowed_names(kind: str) -> set[str]:
     names = {CONFIG_FILE, *_NEEDED.get(kind, ())}
     if kind == "encoder":
         names |= {path.name for path in Path(modeling.__file__).parent.glob("[!_]*.py")}
+    if kind == "onnx":
+        names.add(PAIRS_FILE)
     return names
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from reviewspan.data_prep.corpora import CORPORA
 from reviewspan.data_prep.splits import load_splits
-from reviewspan.hub.contents import TOKENIZER_CONFIG_FILE
 from reviewspan.modeling.errors import ReviewspanError
-from reviewspan.taggers.folders import read_json
+from reviewspan.taggers.folders import TOKENIZER_CONFIG_FILE, read_json
 from reviewspan.training.recipes import recipe_names
 from reviewspan.training.run_folder import SUMMARY_FILE, describe_data
 from reviewspan.training.summary import Scores, Summary

@@ -11,7 +11,7 @@ from reviewspan.taggers.folders import find_folder, read_config
 
 # Each kind is a module here with `load(folder, device)`. A baseline's module also has
 # `fit(reviews, folder, **options)`, which trains it and saves it into the folder.
-KINDS = ("encoder", "argmax", "dictionary", "nilc")
+KINDS = ("encoder", "onnx", "argmax", "dictionary", "nilc")
 
 
 class Tagger(Protocol):

@@ -13,7 +13,7 @@ from reviewspan.modeling.errors import ReviewspanError
 
 CONFIG_FILE = "config.json"
 # Neither code nor pickles are fetched, since neither is ever run.
-_DATA_FILES = ["*.json", "*.safetensors", "*.crfsuite"]
+_DATA_FILES = ["*.json", "*.safetensors", "*.onnx", "*.crfsuite"]
 _ADVICE = {
     401: "log in with `hf auth login`, or set HF_TOKEN",
     403: "check the token's rights to this repo",

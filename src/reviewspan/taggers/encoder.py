@@ -6,12 +6,12 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
-from tokenizers import Tokenizer
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.network import TorchNetwork
 from reviewspan.modeling.tagging import NeuralTagger
+from reviewspan.taggers.folders import read_tokenizer
 
 
 def load(folder: Path, device: str | None = None) -> NeuralTagger:
@@ -23,12 +23,7 @@ def load(folder: Path, device: str | None = None) -> NeuralTagger:
         for module in model.encoder.modules():
             if isinstance(module, torch.nn.Linear):
                 module.bfloat16()
-    path = folder / "tokenizer.json"
-    try:
-        tokenizer = Tokenizer.from_file(str(path))
-    except Exception as error:  # tokenizers raises nothing more exact
-        raise ReviewspanError(f"{path}: cannot be read: {error}") from None
-    return NeuralTagger(network, tokenizer, model.config.settings)
+    return NeuralTagger(network, read_tokenizer(folder), model.config.settings)
 
 
 def load_model(folder: Path) -> BertCrfForTokenClassification:

@@ -1,12 +1,19 @@
-"""Model folders: finding one, and its `config.json`."""
+"""Model folders: finding one, its `config.json` and its tokenizer."""
 
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+TOKENIZER_FILE = "tokenizer.json"
+TOKENIZER_CONFIG_FILE = "tokenizer_config.json"
+VALIDATION_FILE = "validation.jsonl"
 
 
 def find_folder(model: str | os.PathLike[str]) -> Path:
@@ -55,6 +62,16 @@ def read_config(folder: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade reviewspan"
         )
     return config
+
+
+def read_tokenizer(folder: Path) -> "Tokenizer":
+    from tokenizers import Tokenizer
+
+    path = folder / TOKENIZER_FILE
+    try:
+        return Tokenizer.from_file(str(path))
+    except Exception as error:  # tokenizers raises nothing more exact
+        raise ReviewspanError(f"{path}: cannot be read: {error}") from None
 
 
 def write_config(folder: Path, kind: str, term_labels: list[str], **settings: Any) -> None:

@@ -19,6 +19,7 @@ from reviewspan.metrics.errors import worst_errors
 from reviewspan.metrics.seen import save_seen
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import check_length
+from reviewspan.taggers.folders import VALIDATION_FILE
 from reviewspan.training import processes
 from reviewspan.training.jobs import Job, OnValidation, job_for
 from reviewspan.training.options import Options
@@ -27,8 +28,6 @@ from reviewspan.training.summary import Scores, Summary
 from reviewspan.training.tracking import Tracker, with_headline
 
 logger = logging.getLogger(__name__)
-
-VALIDATION_FILE = "validation.jsonl"
 
 
 def train(options: Options, on_validation: OnValidation | None = None) -> Summary | None:

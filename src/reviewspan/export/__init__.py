@@ -1,0 +1,1 @@
+"""`reviewspan export`: a trained model as int8 ONNX graphs, which run without torch."""
