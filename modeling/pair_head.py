@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from .pairing import GAP_BUCKETS, MAX_BETWEEN
+from .pairing import GAP_BUCKETS, MAX_BETWEEN, spans_to_pool
 
 
 class PairHead(nn.Module):
@@ -24,15 +24,15 @@ class PairHead(nn.Module):
     def forward(self, states: Tensor, rows: Tensor) -> Tensor:
         """Logits (rows, 1 + polarities), from projected `states` and `Candidate` rows."""
         with torch.autocast(states.device.type, enabled=False):
-            return self.classify(self._features(states, rows))
+            aspect, opinion, stretch = (_pool(states, *spans) for spans in spans_to_pool(rows))
+            return self.judge(aspect, opinion, stretch, rows)
 
-    def _features(self, states: Tensor, rows: Tensor) -> Tensor:
-        a_start, a_stop, o_start, o_stop, placement, aspects, opinions = rows.unbind(1)
-        aspect = self.aspect(_pool(states, a_start, a_stop, "mean")) * (placement > 0)[:, None]
-        opinion = self.opinion(_pool(states, o_start, o_stop, "mean"))
-        stretch = _pool(states, a_start.minimum(o_start), a_stop.maximum(o_stop), "max")
+    def judge(self, aspect: Tensor, opinion: Tensor, stretch: Tensor, rows: Tensor) -> Tensor:
+        """The same logits, from states that are already pooled."""
+        placement, aspects, opinions = rows[:, 4:].unbind(1)
+        aspect, opinion = self.aspect(aspect) * (placement > 0)[:, None], self.opinion(opinion)
         layout = self.placement(placement) + self.between(aspects * (MAX_BETWEEN + 1) + opinions)
-        return torch.cat([aspect, opinion, aspect * opinion, stretch, layout], 1)
+        return self.classify(torch.cat([aspect, opinion, aspect * opinion, stretch, layout], 1))
 
 
 def _pool(states: Tensor, starts: Tensor, stops: Tensor, mode: str) -> Tensor:

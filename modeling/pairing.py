@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .settings import Settings
 
@@ -59,6 +59,16 @@ def candidates(
                 _count_between(opinions, left, right),
             )
             yield aspect, opinion, row
+
+
+def spans_to_pool(rows: Any) -> list[tuple[Any, Any, str]]:
+    """Starts, stops and how to pool: for the aspects, the opinions, and from one to the other.
+
+    `rows` is an array or a tensor of `Candidate` rows.
+    """
+    a_start, a_stop, o_start, o_stop = rows.T[:4]
+    stretch = (a_start.clip(max=o_start), a_stop.clip(min=o_stop), "max")
+    return [(a_start, a_stop, "mean"), (o_start, o_stop, "mean"), stretch]
 
 
 def _count_between(indexes: list[int], left: int, right: int) -> int:

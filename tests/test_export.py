@@ -1,12 +1,13 @@
 import json
 import os
+import re
 import shutil
 import sys
+from importlib.metadata import requires
 
 import numpy as np
 import pytest
 import tiny
-import torch
 from launching import ROOT, finish, start
 
 from reviewspan import Extractor, ReviewspanError
@@ -75,14 +76,20 @@ def test_other_encoders_and_heads(model_type, head, tiny_data, tmp_path, monkeyp
     assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
 
 
-def test_it_runs_without_torch(exported, tmp_path):
+def test_it_runs_on_the_short_list_of_the_docs(exported, tmp_path):
+    page = (ROOT / "docs" / "export.md").read_text(encoding="utf-8")
+    listed = re.search(r"--no-deps \.\npip install (.+)", page)[1].split()
+    needs = {re.match(r"[\w-]+", line)[0] for line in requires("reviewspan")}
+    absent = [*needs - {*listed, "reviewspan"}, "yaml", "pandas", "onnx"]
+    (tmp_path / "reviews.csv").write_text("review\nnice pool\n", encoding="utf-8")
     script = (
-        "import sys; from reviewspan.cli import main;"
-        f"main(['extract', {str(exported)!r}, '--text', 'nice pool']);"
-        "assert not {'torch', 'transformers'} & sys.modules.keys()"
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); from reviewspan.cli import main;"
+        f"sys.exit(main(['extract', {str(exported)!r}, 'reviews.csv', '-o', 'terms.jsonl']))"
     )
-    output = finish(start([sys.executable, "-c", script], tmp_path))
-    assert [term["text"] for term in json.loads(output)["terms"]] == ["nice", "pool"]
+    assert {"torch", "transformers"} <= set(absent)
+    finish(start([sys.executable, "-c", script], tmp_path))
+    record = json.loads((tmp_path / "terms.jsonl").read_bytes())
+    assert [term["text"] for term in record["terms"]] == ["nice", "pool"]
 
 
 def test_the_runtime_is_imported_with_its_telemetry_off(monkeypatch):
@@ -97,7 +104,7 @@ def test_a_worse_export_is_refused_and_replaces_nothing(
     earlier = shutil.copytree(exported, tmp_path / "int8")
     before = {path: path.read_bytes() for path in earlier.iterdir()}
     round_rows = int8._round_rows
-    monkeypatch.setattr(int8, "_round_rows", lambda matrix: round_rows(torch.zeros_like(matrix)))
+    monkeypatch.setattr(int8, "_round_rows", lambda matrix, top: round_rows(0 * matrix, top))
     assert export(tiny_model, earlier, "--overwrite") == 1
     assert "not written: in int8, exact-span F1 falls from 100.00" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [earlier]

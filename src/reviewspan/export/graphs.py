@@ -12,6 +12,7 @@ from torch.export import Dim
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.packing import use_attention
+from reviewspan.modeling.pair_head import PairHead
 from reviewspan.modeling.pairing import Candidate
 from reviewspan.taggers.onnx import ENCODER_FILE, PAIRS_FILE
 
@@ -30,12 +31,14 @@ class _Reader(nn.Module):
 
 
 class _PairScorer(nn.Module):
-    def __init__(self, head: nn.Module) -> None:
+    """Takes pooled states: pooling would trace to a loop, which ONNX Runtime runs slowly."""
+
+    def __init__(self, head: PairHead) -> None:
         super().__init__()
         self.head = head
 
-    def forward(self, states: Tensor, rows: Tensor) -> Tensor:
-        return self.head(states, rows).softmax(1)
+    def forward(self, pooled: Tensor, rows: Tensor) -> Tensor:
+        return self.head.judge(pooled[0], pooled[1], pooled[2], rows).softmax(1)
 
 
 def write_graphs(model: BertCrfForTokenClassification, folder: Path) -> None:
@@ -43,9 +46,9 @@ def write_graphs(model: BertCrfForTokenClassification, folder: Path) -> None:
     input_ids = torch.full((3, 5), model.config.settings.unknown_id)
     _write(_Reader(model), folder / ENCODER_FILE, {"input_ids": (input_ids, (0, 1))})
     if model.pair_head is not None:
-        states = torch.zeros(5, model.config.pair_width)
-        rows = torch.tensor([Candidate(0, 1, 2, 4, 1, 0, 0)] * 3)
-        inputs = {"states": (states, (0,)), "rows": (rows, (0,))}
+        pooled = torch.zeros(3, 5, model.config.pair_width)
+        rows = torch.tensor([Candidate(0, 1, 2, 4, 1, 0, 0)] * 5)
+        inputs = {"pooled": (pooled, (1,)), "rows": (rows, (0,))}
         _write(_PairScorer(model.pair_head), folder / PAIRS_FILE, inputs)
 
 

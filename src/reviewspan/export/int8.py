@@ -15,6 +15,8 @@ from torch.onnx.ops import symbolic
 # For each linear layer, the lowest and the highest value that each of its inputs has had.
 Ranges = dict[nn.Module, tuple[Tensor, Tensor]]
 _TINY = 1e-8
+# An x86 processor without VNNI adds two products in 16 bits, which larger weights would overflow.
+_LARGEST_WEIGHT = 64
 
 
 @contextmanager
@@ -51,7 +53,7 @@ class Int8Linear(nn.Module):
         shrink = size.clamp(min=size.median() + _TINY).rsqrt()
         bottom, top = (low * shrink).min().clamp(max=0), (high * shrink).max().clamp(min=_TINY)
         step = (top - bottom) / 255
-        rows, row_steps = _round_rows(layer.weight.detach() / shrink)
+        rows, row_steps = _round_rows(layer.weight.detach() / shrink, _LARGEST_WEIGHT)
         self.shrink, self.step = nn.Buffer(shrink), nn.Buffer(step)
         self.zero = nn.Buffer((-bottom / step).round().to(torch.uint8))
         self.weight, self.weight_steps = nn.Buffer(rows.T.contiguous()), nn.Buffer(row_steps)
@@ -72,7 +74,7 @@ class Int8Linear(nn.Module):
 class Int8Embedding(nn.Module):
     def __init__(self, table: nn.Embedding) -> None:
         super().__init__()
-        rows, steps = _round_rows(table.weight.detach())
+        rows, steps = _round_rows(table.weight.detach(), 127)
         self.rows, self.steps = nn.Buffer(rows), nn.Buffer(steps[:, None])
 
     def forward(self, ids: Tensor) -> Tensor:
@@ -80,7 +82,7 @@ class Int8Embedding(nn.Module):
         return look_up(ids, self.rows).float() * look_up(ids, self.steps)
 
 
-def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
+def _round_rows(matrix: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """The matrix in int8, and what one unit is worth in each row."""
-    steps = torch.linalg.vector_norm(matrix, torch.inf, dim=1).clamp(min=_TINY) / 127
+    steps = torch.linalg.vector_norm(matrix, torch.inf, dim=1).clamp(min=_TINY) / largest
     return (matrix / steps[:, None]).round_().to(torch.int8), steps

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 MAX_LOSS = 0.01
 _MEASURES = {"span_mean_f1": "exact-span F1", "triplet_f1": "triplet F1"}
-_RANGE_REVIEWS = 256
+_RANGE_REVIEWS = 256  # about as many set the scales
 
 
 def export_model(

@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from reviewspan.data_prep.extras import import_extra
 from reviewspan.modeling.decoding import Transitions
 from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.pairing import spans_to_pool
 from reviewspan.modeling.settings import Settings
 from reviewspan.modeling.tagging import NeuralTagger
 from reviewspan.taggers.folders import read_config, read_tokenizer
@@ -45,7 +47,7 @@ class OnnxNetwork:
     def __init__(self, folder: Path, crf: list[Any] | None, has_pairs: bool) -> None:
         self._transitions = Transitions(*map(np.array, crf)) if crf else None
         self._encoder = _session(folder / ENCODER_FILE)
-        self._pair_head = _session(folder / PAIRS_FILE) if has_pairs else None
+        self._pair_head: Any = _session(folder / PAIRS_FILE) if has_pairs else None
         self._cores = own_cores()
 
     def transitions(self) -> Transitions | None:
@@ -57,18 +59,27 @@ class OnnxNetwork:
         starts = np.cumsum([0, *map(len, windows)])
         places = [np.arange(starts[i], starts[i + 1]) for batch in batches for i in batch]
         order = np.concatenate(places).argsort()
-        emissions, states = self._on_every_core(self._encoder, feeds)
+        emissions, states = self._on_every_core(partial(self._encoder.run, None), feeds)
         return emissions[order], states[order]
 
     def score_pairs(self, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        batches = np.split(rows, range(_BATCH_PAIRS, len(rows), _BATCH_PAIRS))
-        feeds = [{"states": states, "rows": batch} for batch in batches]
-        return self._on_every_core(self._pair_head, feeds)[0]
+        def score(batch: np.ndarray) -> list[np.ndarray]:
+            pooled = np.array([_pool(states, *spans) for spans in spans_to_pool(batch)])
+            return self._pair_head.run(None, {"pooled": pooled, "rows": batch})
 
-    def _on_every_core(self, session: Any, feeds: list[dict[str, Any]]) -> list[np.ndarray]:
-        with ThreadPoolExecutor(self._cores) as pool:
-            outputs = list(pool.map(lambda feed: session.run(None, feed), feeds))
+        batches = np.split(rows, range(_BATCH_PAIRS, len(rows), _BATCH_PAIRS))
+        return self._on_every_core(score, batches)[0]
+
+    def _on_every_core(self, job: Callable[[Any], Any], batches: list[Any]) -> list[np.ndarray]:
+        with ThreadPoolExecutor(self._cores) as threads:
+            outputs = list(threads.map(job, batches))
         return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
+
+
+def _pool(states: np.ndarray, starts: np.ndarray, stops: np.ndarray, mode: str) -> list[np.ndarray]:
+    spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
+    pooled = {span: getattr(states[slice(*span)], mode)(0) for span in set(spans)}
+    return [pooled[span] for span in spans]
 
 
 def _batches_of_one_length(windows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
@@ -85,8 +96,6 @@ def _session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4  # errors are raised, and need not be printed too
-    # On an x86 processor without VNNI, the quickest int8 product can overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         return onnxruntime.InferenceSession(
             path,
