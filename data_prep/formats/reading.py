@@ -14,6 +14,7 @@ from reviewspan.modeling.errors import ReviewspanError
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_JSON_DEPTH = 50
+_TOO_DEEP = f"JSON nested deeper than the limit of {MAX_JSON_DEPTH} levels"
 
 # The labels of formats that name none.
 ASPECT = "ASPECT"
@@ -69,11 +70,10 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def parse_json(text: str) -> Any:
-    too_deep = f"JSON nested deeper than the limit of {MAX_JSON_DEPTH} levels"
     try:
         value = json.loads(text)
     except RecursionError:
-        raise ReviewspanError(too_deep) from None
+        raise ReviewspanError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
         raise ReviewspanError(
@@ -82,7 +82,7 @@ def parse_json(text: str) -> Any:
     except ValueError:
         raise ReviewspanError("holds a number with too many digits") from None
     if text.count("[") + text.count("{") > MAX_JSON_DEPTH and _depth(value) > MAX_JSON_DEPTH:
-        raise ReviewspanError(too_deep)
+        raise ReviewspanError(_TOO_DEEP)
     return value
 
 

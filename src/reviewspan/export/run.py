@@ -9,7 +9,7 @@ from pathlib import Path
 from reviewspan.data_prep.extras import import_extra
 from reviewspan.data_prep.outputs import whole_folder
 from reviewspan.export.graphs import write_graphs
-from reviewspan.export.int8 import make_int8, recording_ranges
+from reviewspan.export.int8 import make_int8, recording_inputs
 from reviewspan.extractor import Extractor
 from reviewspan.metrics import score_reviews
 from reviewspan.metrics.seen import SEEN_FILE
@@ -48,11 +48,11 @@ def export_model(
         logger.info("Scoring the original on %s reviews.", f"{len(gold):,}")
         scores = {"original": _score(original, gold)}
         # At most every other review, so that the check meets some that the scales have not.
-        with recording_ranges(model.encoder) as ranges:
+        with recording_inputs(model.encoder) as inputs:
             list(original.extract_many(gold[:: max(2, len(gold) // _RANGE_REVIEWS)]))
 
         logger.info("Writing the int8 model.")
-        make_int8(model.encoder, ranges)
+        make_int8(model.encoder, inputs)
         write_graphs(model, folder)
         crf = network.transitions()
         write_config(folder, "onnx", **asdict(settings), crf=crf and [w.tolist() for w in crf])
