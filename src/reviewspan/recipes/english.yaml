@@ -1,6 +1,7 @@
 # For English reviews.
 recipe: default
 model_name_or_path: FacebookAI/roberta-base
-learning_rate: 5e-5
-num_train_epochs: 4
-min_steps: 680
+learning_rate: 7e-5
+per_device_train_batch_size: 32
+num_train_epochs: 3
+min_steps: 250
