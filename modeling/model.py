@@ -12,6 +12,7 @@ from transformers import PreTrainedModel, initialization
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from .config import BertCrfConfig
+from .crf import negative_log_likelihood
 from .dropout import quicken_dropout
 from .encoders import build_encoder, describe_encoder, load_encoder, longest_window, marker_ids
 from .labels import IGNORED
@@ -99,7 +100,7 @@ class BertCrfForTokenClassification(PreTrainedModel):
         mask = (torch.ones_like(input_ids) if attention_mask is None else attention_mask).bool()
         emissions, pair_states = self.read(input_ids, mask)
         logits = emissions.new_zeros(*mask.shape, emissions.shape[1])
-        logits[mask] = emissions
+        logits[mask.nonzero(as_tuple=True)] = emissions
         if labels is None:
             return TokenClassifierOutput(logits=logits)
         loss = self.tag_loss(logits, labels.masked_fill(~mask, IGNORED))
@@ -112,21 +113,17 @@ class BertCrfForTokenClassification(PreTrainedModel):
         logits, kept = logits.float(), labels != IGNORED
         if self.crf is None:
             return nn.functional.cross_entropy(logits[kept], labels[kept], reduction="sum")
-        # pytorch-crf needs a mask without holes, so the kept positions move to the front.
-        counts = kept.sum(1)
-        front = torch.arange(int(counts.max()), device=labels.device) < counts[:, None]
-        emissions = logits.new_zeros(*front.shape, logits.shape[2])
-        tags = labels.new_zeros(front.shape)
-        emissions[front], tags[front] = logits[kept], labels[kept]
-        used = counts > 0
-        with torch.autocast(logits.device.type, enabled=False):
-            return -self.crf(emissions[used], tags[used], front[used], reduction="sum")
+        # The CRF needs a mask without holes, so the kept positions move to the front.
+        front, order = kept.sort(dim=1, descending=True, stable=True)
+        emissions = logits.take_along_dim(order[..., None], 1)
+        tags = labels.gather(1, order).clamp(min=0)
+        return negative_log_likelihood(self.crf, emissions, tags, front)
 
     def _pair_loss(self, states: Tensor, mask: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
         assert self.pair_head is not None
         lengths = mask.sum(1)
         spans = rows[..., :4] + (lengths.cumsum(0) - lengths)[:, None, None]
-        real = answers.any(2)
+        real = answers.any(2).nonzero(as_tuple=True)
         logits = self.pair_head(states, torch.cat([spans, rows[..., 4:]], 2)[real]).float()
         return -logits.log_softmax(1).masked_fill(~answers[real], -torch.inf).logsumexp(1).sum()
 

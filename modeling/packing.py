@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface, PreTrainedModel
 
 from .dropout import drop
@@ -21,6 +22,8 @@ PACKED_ATTENTION = "reviewspan_packed"
 _ROW_MULTIPLE = 16
 # Attending to one more group of texts costs about as much as this many padded tokens.
 _GROUP_COST = 96
+# cuDNN's attention, which is left out, builds a kernel for each new shape of batch.
+_ANY_SHAPE_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class _Layout:
 
 
 def can_pack(encoder: PreTrainedModel, device: torch.device) -> bool:
-    return encoder.config.model_type in PACKABLE and device.type in ("cpu", "cuda")
+    """A GPU does not pack: padding costs it less than the regrouping would."""
+    return encoder.config.model_type in PACKABLE and device.type == "cpu"
 
 
 def first_position(encoder: PreTrainedModel) -> int:
@@ -52,14 +56,19 @@ def encode_packed(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> 
     states = encoder(
         input_ids=nn.functional.pad(input_ids[mask], filler)[None],
         position_ids=nn.functional.pad(positions, filler)[None] + first_position(encoder),
-        packed_layout=_lay_out(lengths, filler[1], mask.device),
+        packed_layout=_lay_out(lengths, filler[1]),
     ).last_hidden_state
     return states[0, : sum(lengths)]
 
 
 def encode_padded(encoder: PreTrainedModel, input_ids: Tensor, mask: Tensor) -> Tensor:
-    """The same states from any encoder, run on groups of texts of like lengths."""
+    """The same states from any encoder. A CPU runs it on groups of texts of like lengths."""
     use_attention(encoder, packed=False)
+    if not mask.is_cpu:
+        real = mask.flatten().nonzero()[:, 0]
+        with sdpa_kernel(_ANY_SHAPE_KERNELS):
+            output = encoder(input_ids=input_ids, attention_mask=mask.long())
+        return output.last_hidden_state.flatten(0, 1).index_select(0, real)
     states = torch.zeros(*mask.shape, encoder.config.hidden_size, device=mask.device)
     lengths = mask.sum(1).tolist()
     for texts in _group_by_length(lengths):
@@ -86,7 +95,7 @@ def _group_by_length(lengths: list[int]) -> list[list[int]]:
     return groups
 
 
-def _lay_out(lengths: list[int], filler: int, device: torch.device) -> _Layout:
+def _lay_out(lengths: list[int], filler: int) -> _Layout:
     counts = torch.tensor(lengths)
     starts = counts.cumsum(0) - counts
     slots, masks = [], []
@@ -98,7 +107,7 @@ def _lay_out(lengths: list[int], filler: int, device: torch.device) -> _Layout:
     real = torch.cat([mask.flatten() for mask in masks]).nonzero().flatten()
     scatter = torch.zeros(sum(lengths) + filler, dtype=torch.long)
     scatter[gather[real]] = real
-    return _Layout(gather.to(device), scatter.to(device), [mask.to(device) for mask in masks])
+    return _Layout(gather, scatter, masks)
 
 
 def _packed_attention(
@@ -122,13 +131,13 @@ def _packed_attention(
     for mask, *block in zip(packed_layout.masks, *blocks, strict=True):
         queries, keys, values = (part.unflatten(0, mask.shape).transpose(1, 2) for part in block)
         visible = mask[:, None, None]
-        if dropout and query.device.type == "cpu":
+        if dropout:
             # The fused CPU kernel has no dropout, and torch's stand-in for it is slow.
             scores = (queries @ keys.mT * scaling).masked_fill(~visible, -torch.inf)
             output = drop(scores.softmax(-1), dropout) @ values
         else:
             output = nn.functional.scaled_dot_product_attention(
-                queries, keys, values, visible, dropout_p=dropout, scale=scaling
+                queries, keys, values, visible, scale=scaling
             )
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs).index_select(0, packed_layout.scatter)[None], None

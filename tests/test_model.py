@@ -7,6 +7,7 @@ import torch
 from torchcrf import CRF
 
 from reviewspan.modeling import AuxiliaryLabelCollator, BertCrfForTokenClassification, make_examples
+from reviewspan.modeling.crf import by_halving
 from reviewspan.modeling.dropout import drop
 from reviewspan.modeling.labels import IGNORED
 from reviewspan.modeling.packing import PACKABLE
@@ -65,6 +66,34 @@ def test_loss_equals_enumeration_over_the_kept_positions(head):
         scores += crf.start_transitions[paths[:, 0]] + crf.end_transitions[paths[:, -1]]
     expected = scores.logsumexp(0) - scores[(paths == gold).all(1)]
     assert output.loss.item() == pytest.approx(expected.item(), rel=1e-5)
+
+
+@pytest.mark.parametrize("length", [2, 7, 128])
+def test_halving_gives_pytorch_crfs_loss_and_gradients(length):
+    torch.manual_seed(length)
+    crf = CRF(5, batch_first=True)
+    for weights in crf.parameters():
+        torch.nn.init.normal_(weights, std=3)
+    emissions = (10 * torch.randn(6, length, 5)).requires_grad_()
+    tags = torch.randint(5, (6, length))
+    mask = torch.arange(length) < torch.randint(1, length + 1, (6, 1))
+    losses = [by_halving(crf, emissions, tags, mask), -crf(emissions, tags, mask, "none")]
+    torch.testing.assert_close(*losses, rtol=1e-4, atol=1e-3)
+    gradients = [torch.autograd.grad(loss.sum(), [emissions, *crf.parameters()]) for loss in losses]
+    torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-2)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("head", HEADS)
+def test_a_gpu_gives_the_cpus_loss_and_gradients(head):
+    model, batch = make(head=head, **PAIRS)
+    inputs = batch(tiny.REVIEWS)
+    inputs["labels"][1] = IGNORED
+    results = []
+    for device in ("cpu", "cuda"):
+        loss = model.to(device)(**{key: rows.to(device) for key, rows in inputs.items()}).loss
+        results.append([t.cpu() for t in (loss, *torch.autograd.grad(loss, model.parameters()))])
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("head", HEADS)

@@ -16,7 +16,7 @@ from reviewspan.metrics import score_reviews
 from reviewspan.modeling.collator import AuxiliaryLabelCollator
 from reviewspan.modeling.errors import FlagError, suggestion
 from reviewspan.modeling.examples import make_examples
-from reviewspan.modeling.packing import can_pack
+from reviewspan.modeling.packing import PACKABLE
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
 from reviewspan.training import processes
 from reviewspan.training.arguments import parse_trainer_flags, shaping_flags, training_arguments
@@ -71,7 +71,7 @@ class EncoderJob:
         if not self.validation:
             args.eval_strategy = transformers.IntervalStrategy.NO
         if args.ddp_find_unused_parameters is None:
-            args.ddp_find_unused_parameters = not can_pack(self.model.encoder, args.device)
+            args.ddp_find_unused_parameters = self.model.encoder.config.model_type not in PACKABLE
         batch = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
         epochs = math.ceil(self.options.min_steps / math.ceil(len(self.examples) / batch))
         args.num_train_epochs = max(args.num_train_epochs, min(epochs, _MAX_ADDED_EPOCHS))
