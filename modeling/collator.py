@@ -9,7 +9,7 @@ from torch import Tensor
 from .config import BertCrfConfig
 from .examples import Example
 from .labels import IGNORED
-from .pairing import Candidate
+from .pairing import ROW_SIZE
 
 
 def pad(rows: Sequence[Sequence[int]], value: int) -> Tensor:
@@ -38,7 +38,7 @@ class AuxiliaryLabelCollator:
         if self.settings.has_pairs:
             # A row of padding has no right answer.
             shape = (len(examples), max(1, *(len(e["pair_rows"]) for e in examples)))
-            rows = np.zeros((*shape, len(Candidate._fields)), np.int64)
+            rows = np.zeros((*shape, ROW_SIZE), np.int64)
             answers = np.zeros((*shape, 1 + len(self.settings.polarities)), bool)
             for index, example in enumerate(examples):
                 if count := len(example["pair_rows"]):

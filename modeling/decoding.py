@@ -12,6 +12,8 @@ import numpy as np
 
 from .labels import TagSet
 
+_log_sum = np.logaddexp.reduce
+
 
 class Transitions(NamedTuple):
     start: np.ndarray  # (labels,)
@@ -54,8 +56,8 @@ def decode(
     word_counts: np.ndarray,
     tags: TagSet,
     transitions: Transitions | None,
-) -> FoundTerms:
-    """The terms on each review's best path.
+) -> tuple[FoundTerms, np.ndarray]:
+    """The terms on each review's best path, and the log-probability of each tag of each word.
 
     `emissions` is (subwords, labels), without markers, for reviews of one word or more laid end to
     end. Without `transitions` each word is decoded alone and unconstrained, as softmax does.
@@ -70,8 +72,9 @@ def decode(
     continues[word_counts.cumsum()[:-1]] = False
     first = np.flatnonzero((path > 0) & ~continues)
     last = np.flatnonzero((path > 0) & ~np.append(continues[1:], False))
-    scores = _span_probabilities(chain, positions, path, first, last)
-    return FoundTerms(first, last + 1, path[first], scores)
+    before, after = _sums_over_paths(chain, positions)
+    scores = _span_probabilities(chain, before, after, path, first, last)
+    return FoundTerms(first, last + 1, path[first], scores), before + chain.emissions + after
 
 
 def _fold(
@@ -119,32 +122,40 @@ def _best_path(chain: _Chain, positions: list[np.ndarray]) -> np.ndarray:
     return path
 
 
+def _sums_over_paths(chain: _Chain, positions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For each tag of each word, the paths that lead to it and those that lead on from it.
+
+    Neither holds the word's own emission. The first is divided by the sum over all whole paths.
+    """
+    before, after = np.zeros((2, *chain.emissions.shape))
+    for words in positions:
+        reached = before[words - 1] + chain.emissions[words - 1]
+        before[words] = _log_sum(reached[:, :, None] + chain.leaving(words - 1), axis=1)
+    for words in reversed(positions):
+        ahead = after[words] + chain.emissions[words]
+        after[words - 1] = _log_sum(chain.leaving(words - 1) + ahead[:, None], axis=2)
+    ends = chain.lengths.cumsum() - 1
+    totals = _log_sum(before[ends] + chain.emissions[ends], axis=1)
+    return before - totals.repeat(chain.lengths)[:, None], after
+
+
 def _span_probabilities(
     chain: _Chain,
-    positions: list[np.ndarray],
+    before: np.ndarray,
+    after: np.ndarray,
     path: np.ndarray,
     first: np.ndarray,
     last: np.ndarray,
 ) -> np.ndarray:
     """The share of all paths that agree with `path` on a span, and do not carry its term on."""
-    log_sum = np.logaddexp.reduce
-    # Both include the word's own emission.
-    forward, backward = chain.emissions.copy(), chain.emissions.copy()
-    for words in positions:
-        forward[words] += log_sum(forward[words - 1, :, None] + chain.leaving(words - 1), axis=1)
-    for words in reversed(positions):
-        backward[words - 1] += log_sum(chain.leaving(words - 1) + backward[words, None], axis=2)
-
-    ends = chain.lengths.cumsum() - 1
-    review = np.searchsorted(ends, first)
-    totals = log_sum(forward[ends], axis=1)
-
     words = np.arange(1, len(path))
     gains = chain.steps[chain.split[:-1], path[:-1], path[1:]] + chain.emissions[words, path[1:]]
     along = np.append(0, gains.cumsum())
+    within = chain.emissions[first, path[first]] + along[last] - along[first]
 
-    following = chain.steps[chain.split[last], path[last]] + backward[(last + 1) % len(path)]
+    next_word = (last + 1) % len(path)
+    ahead = chain.emissions[next_word] + after[next_word]
+    following = chain.steps[chain.split[last], path[last]] + ahead
     following[np.arange(len(last)), path[last] + path[last] % 2] = -np.inf
-    ending = np.where(last == ends[review], 0, log_sum(following, axis=1))
-    within = forward[first, path[first]] + along[last] - along[first]
-    return np.exp(within + ending - totals[review])
+    ending = np.where(np.isin(last + 1, chain.lengths.cumsum()), 0, _log_sum(following, axis=1))
+    return np.exp(before[first, path[first]] + within + ending)

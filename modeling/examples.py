@@ -1,9 +1,11 @@
 """Labelled reviews as training examples, one for each window."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
-from .pairing import Candidate, PlacedTerm, candidates
+import numpy as np
+
+from .pairing import IMPLICIT, PlacedTerms, candidates
 from .record import Review, check_length
 from .settings import Settings
 from .windows import Cutter, Pieces, Window
@@ -17,7 +19,7 @@ class Example(TypedDict):
     input_ids: list[int]
     word_tags: list[int]
     subword_counts: list[int]
-    pair_rows: list[Candidate]
+    pair_rows: list[list[int]]
     # For each row, which answers are right: no link, then each polarity.
     pair_answers: list[list[bool]]
 
@@ -38,17 +40,23 @@ def make_examples(
         placed, links = _gold_links(review, pieces)
         for window in cutter.windows(pieces):
             words = range(*window.seen)
-            answered = list(_answered_candidates(placed, links, pieces, window, settings))
+            rows, answers = _answered_candidates(placed, links, pieces, window, settings)
             examples.append(
                 Example(
                     input_ids=cutter.input_ids(pieces, window),
                     word_tags=[tags[word] for word in words],
                     subword_counts=[pieces.edges[word + 1] - pieces.edges[word] for word in words],
-                    pair_rows=[row for row, _ in answered],
-                    pair_answers=[answers for _, answers in answered],
+                    pair_rows=rows,
+                    pair_answers=answers,
                 )
             )
     return examples
+
+
+class PlacedTerm(NamedTuple):
+    first: int  # word
+    stop: int
+    label: str
 
 
 _Links = dict[tuple[PlacedTerm | None, PlacedTerm], set[str | None]]
@@ -76,10 +84,19 @@ def _gold_links(review: Review, pieces: Pieces) -> tuple[list[PlacedTerm], _Link
 
 def _answered_candidates(
     placed: list[PlacedTerm], links: _Links, pieces: Pieces, window: Window, settings: Settings
-) -> Iterator[tuple[Candidate, list[bool]]]:
+) -> tuple[list[list[int]], list[list[bool]]]:
     first, stop = window.seen
     terms = [term for term in placed if first <= term.first and term.stop <= stop]
-    for aspect, opinion, row in candidates(terms, pieces.edges, 1 - pieces.edges[first], settings):
-        gold = links.get((None if aspect is None else terms[aspect], terms[opinion]), set())
+    if not (terms and settings.has_pairs):
+        return [], []
+    table = [
+        (t.first - first, t.stop - first, settings.term_labels.index(t.label), 0) for t in terms
+    ]
+    edges = np.array(pieces.edges[first : stop + 1]) + 1 - pieces.edges[first]
+    found = candidates(PlacedTerms(*np.array(table).T), edges, settings)
+    answers = []
+    for aspect, opinion in zip(found.aspect.tolist(), found.opinion.tolist(), strict=True):
+        gold = links.get((None if aspect == IMPLICIT else terms[aspect], terms[opinion]), set())
         # A link without a polarity teaches that there is a link, and no more.
-        yield row, [not gold, *(name in gold or None in gold for name in settings.polarities)]
+        answers.append([not gold, *(name in gold or None in gold for name in settings.polarities)])
+    return found.rows.tolist(), answers

@@ -22,7 +22,7 @@ class PairHead(nn.Module):
         )
 
     def forward(self, states: Tensor, rows: Tensor) -> Tensor:
-        """Logits (rows, 1 + polarities), from projected `states` and `Candidate` rows."""
+        """Logits (rows, 1 + polarities), from projected `states` and candidates' rows."""
         with torch.autocast(states.device.type, enabled=False):
             aspect, opinion, stretch = (_pool(states, *spans) for spans in spans_to_pool(rows))
             return self.judge(aspect, opinion, stretch, rows)

@@ -23,6 +23,9 @@ class Settings:
     polarities: Sequence[str | None] = ()  # [None] when the training links had no polarity
     implicit_aspects: bool = False
     pair_threshold: float = 0.3
+    # See `scores.calibrated`.
+    term_calibration: Sequence[float] = (1.0, 0.0)
+    pair_calibration: Sequence[float] = (1.0, 0.0)
 
     @property
     def has_pairs(self) -> bool:

@@ -1,21 +1,22 @@
 """The one loop of every neural tagger: text, words, windows, network, decoding, pairs, record."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from itertools import chain, pairwise
+from typing import Any, Protocol
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from .decoding import Transitions, decode
+from .decoding import FoundTerms, Transitions, decode
 from .labels import TagSet
-from .pairing import PlacedTerm, candidates
+from .pairing import IMPLICIT, PlacedTerms, candidates, ranges
 from .record import Pair, Review, Term, check_length
+from .scores import calibrated
 from .settings import Settings
 from .windows import Cutter, Pieces
 
-SCORE_DIGITS = 4
 # Reviews go through the loop in groups of about this many subwords, which bounds its memory.
-_GROUP_SUBWORDS = 16_384
+_GROUP_SUBWORDS = 32_768
 
 
 class Network(Protocol):
@@ -28,7 +29,7 @@ class Network(Protocol):
         """Emissions and pair states for the subwords of all windows, end to end."""
 
     def score_pairs(self, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """For each `Candidate` row, the probability of no link and then of each polarity."""
+        """For each candidate's row, the probability of no link and then of each polarity."""
 
 
 class NeuralTagger:
@@ -43,104 +44,106 @@ class NeuralTagger:
         return self.settings.term_labels
 
     def tag(self, reviews: Sequence[Review]) -> list[Review]:
+        return self.tag_with_marginals(reviews)[0]
+
+    def tag_with_marginals(self, reviews: Sequence[Review]) -> tuple[list[Review], list[Any]]:
+        """The records, and for each the log-probabilities (words, word tags) of its words' tags."""
         for review in reviews:
             check_length(review)
         pieces = self._cutter.cut([review.text for review in reviews])
-        terms: dict[int, list[Term]] = {}
-        pairs: dict[int, list[Pair]] = {}
+        wordless = ((), () if self.settings.has_pairs else None, np.empty((0, 0)))
+        found: list[Any] = [wordless] * len(reviews)
         for group in _groups(pieces):
-            found = self._tag_group([reviews[i].text for i in group], [pieces[i] for i in group])
-            terms.update(zip(group, found[0], strict=True))
-            pairs.update(zip(group, found[1], strict=True))
-        return [
-            Review(
-                review.id,
-                review.text,
-                tuple(terms.get(index, ())),
-                tuple(pairs.get(index, ())) if self.settings.has_pairs else None,
-                review.words,
-                review.meta,
-            )
-            for index, review in enumerate(reviews)
+            results = self._tag_group([reviews[i].text for i in group], [pieces[i] for i in group])
+            for index, result in zip(group, results, strict=True):
+                found[index] = result
+        records = [
+            Review(review.id, review.text, terms, pairs, review.words, review.meta)
+            for review, (terms, pairs, _) in zip(reviews, found, strict=True)
         ]
+        return records, [marginals for *_, marginals in found]
 
-    def _tag_group(
-        self, texts: list[str], pieces: list[Pieces]
-    ) -> tuple[list[list[Term]], list[list[Pair]]]:
+    def _tag_group(self, texts: list[str], pieces: list[Pieces]) -> list[tuple]:
+        """Each text's terms, pairs and marginals. Words are numbered through the whole group."""
         emissions, states = self._run_stitched(pieces)
         word_counts = np.array([len(piece.words) for piece in pieces])
-        subword_counts = np.concatenate([np.diff(piece.edges) for piece in pieces])
-        found = decode(
-            emissions, subword_counts, word_counts, self._tags, self.network.transitions()
-        )
+        steps = np.diff(np.fromiter(chain.from_iterable(piece.edges for piece in pieces), np.intp))
+        subword_counts = steps[steps > 0]  # the others step back to the next text's 0
+        transitions = self.network.transitions()
+        found, marginals = decode(emissions, subword_counts, word_counts, self._tags, transitions)
 
-        owners = np.searchsorted(word_counts.cumsum(), found.first, side="right")
-        before = (word_counts.cumsum() - word_counts)[owners]
-        scores = found.score.round(SCORE_DIGITS)
-        columns = (owners, found.first - before, found.stop - before, found.tag, scores)
-        terms: list[list[Term]] = [[] for _ in pieces]
-        placed: list[list[PlacedTerm]] = [[] for _ in pieces]
-        for owner, first, stop, tag, score in zip(*(c.tolist() for c in columns), strict=True):
-            start, end = pieces[owner].words[first][0], pieces[owner].words[stop - 1][1]
-            name = self._tags.names[tag]
-            text, label = texts[owner][start:end], name[2:]
-            terms[owner].append(Term(start, end, text, label, score, orphan=name[0] == "I"))
-            placed[owner].append(PlacedTerm(first, stop, label))
-        return terms, self._pair(pieces, placed, terms, states)
+        word_edges = np.append(0, word_counts.cumsum())
+        owners = np.searchsorted(word_edges, found.first, side="right") - 1
+        terms = _by_review(self._terms(texts, pieces, found, owners), owners, len(texts))
+        pairs: Sequence[Any] = [None] * len(texts)
+        if self.settings.has_pairs:
+            placed = PlacedTerms(found.first, found.stop, (found.tag - 1) // 2, owners)
+            edges = np.append(0, subword_counts.cumsum())
+            pairs = _by_review(*self._pairs(placed, found.score, edges, states), len(texts))
+        each = (marginals[first:stop] for first, stop in pairwise(word_edges.tolist()))
+        return list(zip(terms, pairs, each, strict=True))
 
     def _run_stitched(self, pieces: list[Pieces]) -> tuple[np.ndarray, np.ndarray]:
         """The network's outputs for each subword, taken from its word's most central window."""
-        inputs = []
-        kept: list[int] = []
+        inputs, starts, counts = [], [], []
         position = 0
         for piece in pieces:
+            edges = piece.edges
             for window in self._cutter.windows(piece):
                 inputs.append(self._cutter.input_ids(piece, window))
-                shift = position + 1 - piece.edges[window.seen[0]]
-                kept += range(*(shift + piece.edges[word] for word in window.owned))
+                first, stop = window.owned
+                starts.append(position + 1 + edges[first] - edges[window.seen[0]])
+                counts.append(edges[stop] - edges[first])
                 position += len(inputs[-1])
         emissions, states = self.network.run(inputs)
+        kept = ranges(np.array(starts), np.array(counts))
         return emissions[kept], states[kept]
 
-    def _pair(
-        self,
-        pieces: list[Pieces],
-        placed: list[list[PlacedTerm]],
-        terms: list[list[Term]],
-        states: np.ndarray,
-    ) -> list[list[Pair]]:
-        pairs: list[list[Pair]] = [[] for _ in pieces]
-        links, rows = [], []
-        offset = 0
-        for owner, piece in enumerate(pieces):
-            for aspect, opinion, row in candidates(
-                placed[owner], piece.edges, offset, self.settings
-            ):
-                links.append((owner, aspect, opinion))
-                rows.append(row)
-            offset += len(piece.ids)
-        if not rows:
-            return pairs
-        chances = self.network.score_pairs(states, np.array(rows, np.int64))[:, 1:]
-        for (owner, aspect, opinion), polarity, chance in zip(
-            links, chances.argmax(1).tolist(), chances.max(1).tolist(), strict=True
-        ):
-            # A pair is right only if its terms are.
-            for index in (aspect, opinion):
-                chance *= 1 if index is None else terms[owner][index].score
-            score = round(chance, SCORE_DIGITS)
-            if score >= self.settings.pair_threshold:
-                pairs[owner].append(
-                    Pair(aspect, opinion, self.settings.polarities[polarity], score)
-                )
-        return [_explicit_or_implicit(found) for found in pairs]
+    def _terms(
+        self, texts: list[str], pieces: list[Pieces], found: FoundTerms, owners: np.ndarray
+    ) -> list[Term]:
+        words = [*chain.from_iterable(piece.words for piece in pieces)]
+        kinds = [(name[2:], name[0] == "I") for name in self._tags.word_tags]
+        scores = calibrated(found.score, self.settings.term_calibration)
+        columns = (owners, found.first, found.stop, found.tag, scores)
+        terms = []
+        for owner, first, stop, tag, score in zip(*(c.tolist() for c in columns), strict=True):
+            start, end, (label, orphan) = words[first][0], words[stop - 1][1], kinds[tag]
+            terms.append(Term(start, end, texts[owner][start:end], label, score, None, orphan))
+        return terms
+
+    def _pairs(
+        self, terms: PlacedTerms, term_chances: np.ndarray, edges: np.ndarray, states: np.ndarray
+    ) -> tuple[list[Pair], np.ndarray]:
+        """The pairs, and the review of each."""
+        settings = self.settings
+        aspect, opinion, rows = candidates(terms, edges, settings)
+        if not len(rows):
+            return [], opinion
+        chances = self.network.score_pairs(states, rows)[:, 1:]
+        # A pair is right only if its terms are.
+        named = aspect != IMPLICIT
+        both = term_chances[opinion] * np.where(named, term_chances[aspect], 1)
+        scores = calibrated(chances.max(1) * both, settings.pair_calibration)
+        # An opinion's aspect is named in the text or it is not: its best pair decides which.
+        best = np.zeros((2, len(terms.first)))
+        np.maximum.at(best, (named.astype(np.intp), opinion), scores)
+        kept = (scores >= settings.pair_threshold) & (named == (best[1] >= best[0])[opinion])
+
+        owners = terms.review[opinion[kept]]
+        before = np.searchsorted(terms.review, owners)
+        columns = (aspect[kept] - before, opinion[kept] - before, chances[kept].argmax(1))
+        return [
+            Pair(None if own_aspect < 0 else own_aspect, own, settings.polarities[polarity], score)
+            for own_aspect, own, polarity, score in zip(
+                *(column.tolist() for column in (*columns, scores[kept])), strict=True
+            )
+        ], owners
 
 
-def _explicit_or_implicit(pairs: list[Pair]) -> list[Pair]:
-    """An opinion's aspect is named in the text or it is not: its best pair decides which."""
-    ranked = sorted(pairs, key=lambda pair: pair.score or 0)
-    implicit = {pair.opinion: pair.aspect is None for pair in ranked}
-    return [pair for pair in pairs if (pair.aspect is None) == implicit[pair.opinion]]
+def _by_review(items: list[Any], owners: np.ndarray, reviews: int) -> list[tuple]:
+    edges = np.searchsorted(owners, np.arange(reviews + 1)).tolist()
+    return [tuple(items[first:stop]) for first, stop in pairwise(edges)]
 
 
 def _groups(pieces: list[Pieces]) -> list[list[int]]:

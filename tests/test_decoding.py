@@ -51,16 +51,22 @@ def test_best_path_and_scores_equal_enumeration(head, seed):
     counts = [rng.integers(1, 5, size=words) for words in (4, 1, 3, 2)]
     emissions = [rng.normal(size=(review.sum(), len(tags.names))) for review in counts]
 
-    expected, before = [], 0
+    expected, by_word, before = [], [], 0
     for review, subwords in zip(emissions, counts, strict=True):
         chances = enumerate_paths(review, subwords.tolist(), tags, transitions)
         for span in spans(max(chances, key=chances.get)):
             chance = sum(p for names, p in chances.items() if span in spans(names))
             expected.append((span[0] + before, span[1] + before, f"B-{span[2]}", chance))
+        for word in range(len(subwords)):
+            by_word.append(
+                [sum(p for path, p in chances.items() if path[word] == t) for t in tags.word_tags]
+            )
         before += len(subwords)
 
     lengths = np.array([len(review) for review in counts])
-    found = decode(np.concatenate(emissions), np.concatenate(counts), lengths, tags, transitions)
+    inputs = (np.concatenate(emissions), np.concatenate(counts), lengths)
+    found, marginals = decode(*inputs, tags, transitions)
+    assert np.exp(marginals) == pytest.approx(np.array(by_word))
     names = [tags.names[tag] for tag in found.tag]
     assert list(zip(found.first, found.stop, names, strict=True)) == [e[:3] for e in expected]
     assert found.score == pytest.approx([e[3] for e in expected])
@@ -71,7 +77,7 @@ def decode_favouring(wanted, head, counts=None):
     emissions = 1e4 * np.eye(len(tags.names))[[tags.ids[name] for name in wanted]]
     counts = np.array(counts or [1] * len(wanted))
     transitions = None if head == "softmax" else random_transitions(np.random.default_rng(0), tags)
-    found = decode(emissions, counts, np.array([len(counts)]), tags, transitions)
+    found, _ = decode(emissions, counts, np.array([len(counts)]), tags, transitions)
     assert np.isfinite(found.score).all()
     return [(a, b, tags.names[t]) for a, b, t in zip(*found[:3], strict=True)]
 

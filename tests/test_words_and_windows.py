@@ -1,12 +1,13 @@
 import random
 
+import numpy as np
 import pytest
 import tiny
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewspan.modeling.labels import IGNORED, TagSet
-from reviewspan.modeling.pairing import REACH, PlacedTerm, candidates
+from reviewspan.modeling.pairing import GAP_BUCKETS, IMPLICIT, REACH, PlacedTerms, candidates
 from reviewspan.modeling.record import Term
 from reviewspan.modeling.settings import HEADS, Settings
 from reviewspan.modeling.windows import Cutter
@@ -91,9 +92,31 @@ def test_text_cannot_spell_a_special_token(kind):
     assert not {0, 1, 2} & set(pieces.ids)
 
 
-def test_candidates_for_pairs_grow_linearly():
-    roles = Settings(aspect_labels=["A"], opinion_labels=["O"], implicit_aspects=True)
-    terms = [PlacedTerm(word, word + 1, "AO"[word % 2]) for word in range(2000)]
-    found = list(candidates(terms, range(2001), 0, roles))
-    assert 1000 * REACH < len(found) <= 1000 * (REACH + 3)
-    assert max(abs(a - o) for a, o, _ in found if a is not None) == REACH + 1
+@pytest.mark.parametrize("seed", range(10))
+def test_candidates_are_the_aspects_in_reach_within_one_review(seed):
+    rng = np.random.default_rng(seed)
+    roles = Settings(
+        ["aspect", "opinion", "both", "neither"],
+        aspect_labels=["aspect", "both"],
+        opinion_labels=["opinion", "both"],
+        implicit_aspects=seed % 2,
+    )
+    first, stop = rng.integers(1, 9, (30, 2)).cumsum().reshape(-1, 2).T
+    label, review = rng.integers(4, size=30), np.sort(rng.integers(3, size=30))
+    edges = rng.integers(1, 4, stop[-1] + 1).cumsum()
+    aspects, opinions = (np.flatnonzero(np.isin(label, [own, 2])) for own in (0, 1))
+
+    expected = []
+    for o in opinions:
+        own = [edges[first[o]], edges[stop[o]]]
+        expected += [(IMPLICIT, o, [*own, *own, 0, 0, 0])] * roles.implicit_aspects
+        for a in aspects:
+            left, right = sorted((a, o))
+            if a != o and review[a] == review[o] and (gap := first[right] - stop[left]) <= REACH:
+                placement = 1 + 2 * sum(gap > top for top in GAP_BUCKETS) + (o < a)
+                between = [min(3, sum(left < i < right for i in r)) for r in (aspects, opinions)]
+                expected.append(
+                    (a, o, [edges[first[a]], edges[stop[a]], *own, placement, *between])
+                )
+    found = candidates(PlacedTerms(first, stop, label, review), edges, roles)
+    assert list(zip(found.aspect, found.opinion, found.rows.tolist(), strict=True)) == expected

@@ -6,6 +6,7 @@ from typing import Self
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, check_length
+from reviewspan.modeling.scores import above, check_min_score
 from reviewspan.taggers import Tagger, load_tagger
 
 # How much is read ahead and tagged together: enough to sort into even batches, in bounded memory.
@@ -27,18 +28,21 @@ class Extractor:
         """
         return cls(load_tagger(model, device))
 
-    def extract(self, text: str | Review) -> Review:
+    def extract(self, text: str | Review, min_score: float = 0) -> Review:
         """One review's record."""
-        return next(self.extract_many([text]))
+        return next(self.extract_many([text], min_score))
 
-    def extract_many(self, texts: Iterable[str | Review]) -> Iterator[Review]:
+    def extract_many(self, texts: Iterable[str | Review], min_score: float = 0) -> Iterator[Review]:
         """A record for each text, lazily and in order.
 
-        A string's id is its position, from 1. A `Review` keeps its id and `meta`.
+        A string's id is its position, from 1. A `Review` keeps its id and `meta`. Terms and
+        pairs that score under `min_score` are left out.
         """
         if isinstance(texts, str):
             raise TypeError("extract_many takes several texts; for one, call extract")
-        return (review for chunk in _chunks(texts) for review in self.tagger.tag(chunk))
+        check_min_score(min_score)
+        found = (review for chunk in _chunks(texts) for review in self.tagger.tag(chunk))
+        return (above(review, min_score) for review in found)
 
 
 def _chunks(texts: Iterable[str | Review]) -> Iterator[list[Review]]:

@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
@@ -14,10 +14,10 @@ from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
+from reviewspan.bulk.choice import Choice
 from reviewspan.bulk.chunks import Tagging
 from reviewspan.bulk.crews import Alone, Group
 from reviewspan.bulk.journal import open_journal
-from reviewspan.bulk.least_sure import least_sure
 from reviewspan.bulk.model import Model
 from reviewspan.bulk.records import record_line
 from reviewspan.bulk.terminal import show
@@ -31,21 +31,21 @@ from reviewspan.data_prep.tables.reading import (
     read_entries,
 )
 from reviewspan.data_prep.tables.source import Row, Source
-from reviewspan.metrics.seen import load_seen
 from reviewspan.modeling.errors import ReviewspanError
-from reviewspan.modeling.record import Review
 
 logger = logging.getLogger(__name__)
 
 Input: TypeAlias = Source | Sequence[str]  # a file, or the texts of --text
 
 
-def run(crew: Alone | Group, given: Input, output: Output | None, pick: int | None) -> None:
-    """Extract every row, or keep the `pick` least sure. Failed rows raise once the rest is done."""
+def run(crew: Alone | Group, given: Input, output: Output | None, choice: Choice) -> None:
+    """Extract every row, and give what `choice` keeps. Failed rows raise once the rest is done."""
     if output:
         output.check(given.path if isinstance(given, Source) else None)
     with _on_disk(given, reread=output is not None) as given:
-        tagging = _to_file(crew, given, output, pick) if output else _to_stdout(crew, given, pick)
+        tagging = (
+            _to_file(crew, given, output, choice) if output else _to_stdout(crew, given, choice)
+        )
     if tagging.blank:
         logger.info("%s: no text in %s of its rows", _name(given), f"{tagging.blank:,}")
     if tagging.failed:
@@ -55,27 +55,27 @@ def run(crew: Alone | Group, given: Input, output: Output | None, pick: int | No
         )
 
 
-def _to_stdout(crew: Alone | Group, given: Input, pick: int | None) -> Tagging:
+def _to_stdout(crew: Alone | Group, given: Input, choice: Choice) -> Tagging:
     for_eyes = sys.stdout.isatty()
-    with _progress(disable=for_eyes and not pick) as progress:
+    with _progress(disable=for_eyes and not choice.least_sure) as progress:
         tagging = Tagging(_name(given), _entries(given), crew, progress)
-        for review in _picked(tagging, pick, crew.model):
+        for review in choice.of(tagging, crew.model):
             print(show(review, crew.model.labels) if for_eyes else record_line(review))
     sys.stdout.flush()
     return tagging
 
 
-def _to_file(crew: Alone | Group, given: Input, output: Output, pick: int | None) -> Tagging:
+def _to_file(crew: Alone | Group, given: Input, output: Output, choice: Choice) -> Tagging:
     with whole_file(output.path, output.overwrite) as partial:
         with _progress(iterable=_entries(given), desc="Reading", leave=False) as entries:
             survey = Survey.of(_name(given), entries)
         crew.answer([[]])  # load the model: if it is broken, leave an earlier run's journal alone
         with (
-            open_journal(output.path, _run_key(given, crew.model, pick)) as journal,
+            open_journal(output.path, _run_key(given, crew.model)) as journal,
             _progress(total=survey.rows) as progress,
         ):
             tagging = Tagging(_name(given), _entries(given), crew, progress, journal)
-            output.write(_picked(tagging, pick, crew.model), partial, survey, crew.model)
+            output.write(choice.of(tagging, crew.model), partial, survey, crew.model)
     logger.info("Wrote %s from %s reviews.", output.path, f"{tagging.rows:,}")
     return tagging
 
@@ -90,24 +90,15 @@ def _entries(given: Input) -> Iterator[Entry]:
     return entries_from_rows(Row(f"text {n}", text, {}) for n, text in enumerate(given, 1))
 
 
-def _picked(reviews: Iterable[Review], pick: int | None, model: Model) -> Iterable[Review]:
-    if not pick:
-        return reviews
-    seen = load_seen(model.folder)
-    picked = least_sure(reviews, pick, seen.reviews if seen else ())
-    logger.info("Picked %s reviews that the model was not trained on.", f"{len(picked):,}")
-    return picked
-
-
-def _run_key(given: Input, model: Model, pick: int | None) -> str:
-    """Everything that the output depends on. The number of processes is not part of it."""
+def _run_key(given: Input, model: Model) -> str:
+    """Everything that the answers depend on. The number of processes is not part of it."""
     if isinstance(given, Source) and given.path:
         flags = (given.format, given.encoding, given.column, given.sheets)
         read: object = (file_digest(given.path), flags)
     else:
         read = given
     device = model.device and model.device.partition(":")[0]
-    return json.dumps([version("reviewspan"), model.digest, device, read, pick])
+    return json.dumps([version("reviewspan"), model.digest, device, read])
 
 
 @contextmanager

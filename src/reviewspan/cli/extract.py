@@ -26,16 +26,19 @@ def main(argv: Sequence[str]) -> int:
     if args.least_sure is not None and args.least_sure < 1:
         parser.error("--least-sure must be 1 or more")
 
+    from reviewspan.bulk.choice import Choice
     from reviewspan.bulk.crews import assemble
     from reviewspan.bulk.running import run
     from reviewspan.bulk.writing import Output
+    from reviewspan.modeling.scores import check_min_score
 
+    check_min_score(args.min_score)
     # A chunk is tens of thousands of objects with no cycles: no use sifting them so often.
     gc.set_threshold(100_000)
     with assemble(args.model, args.device) as crew:
         if crew:
             output = Output(args.output, args.overwrite) if args.output else None
-            run(crew, _input(args), output, args.least_sure)
+            run(crew, _input(args), output, Choice(args.least_sure, args.min_score))
     return 0
 
 
@@ -94,6 +97,13 @@ def _parser() -> Parser:
         "Label Studio tasks in .json (default: colours in a terminal, JSONL in a pipe)",
     )
     add("--overwrite", action="store_true", help="replace OUT if it exists")
+    add(
+        "--min-score",
+        type=float,
+        default=0,
+        metavar="X",
+        help="leave out terms and pairs that score under X; `evaluate` shows what that trades",
+    )
     add(
         "--least-sure",
         type=int,

@@ -13,7 +13,6 @@ from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.packing import use_attention
 from reviewspan.modeling.pair_head import PairHead
-from reviewspan.modeling.pairing import Candidate
 from reviewspan.taggers.onnx import ENCODER_FILE, PAIRS_FILE
 
 _OPSET = 23  # the first with attention as one operator
@@ -47,7 +46,7 @@ def write_graphs(model: BertCrfForTokenClassification, folder: Path) -> None:
     _write(_Reader(model), folder / ENCODER_FILE, {"input_ids": (input_ids, (0, 1))})
     if model.pair_head is not None:
         pooled = torch.zeros(3, 5, model.config.pair_width)
-        rows = torch.tensor([Candidate(0, 1, 2, 4, 1, 0, 0)] * 5)
+        rows = torch.tensor([(0, 1, 2, 4, 1, 0, 0)] * 5)
         inputs = {"pooled": (pooled, (1,)), "rows": (rows, (0,))}
         _write(_PairScorer(model.pair_head), folder / PAIRS_FILE, inputs)
 

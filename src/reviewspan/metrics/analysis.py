@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from reviewspan.metrics.bootstrap import f1_interval, paired_test
+from reviewspan.metrics.confidence import confidence
 from reviewspan.metrics.counts import (
     Counts,
     annotated,
@@ -34,6 +35,7 @@ def analyse(
         for name, known in (("seen", True), ("unseen", False)):
             counts = Counts.total(_counts_among(seen, known, *both) for both in reviews)
             results |= counts.named(name) | {f"{name}_gold": counts.gold}
+    results |= confidence(reviews)
     mistakes: dict[str, list[tuple[Review, Mistake]]] = {kind: [] for kind in KINDS}
     for wanted, found in reviews:
         for mistake in find_mistakes(wanted, found):

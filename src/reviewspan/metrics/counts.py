@@ -54,24 +54,22 @@ def span_counts(gold: Review, predicted: Review) -> Counts:
 
 
 def pair_counts(gold: Review, predicted: Review) -> Counts:
-    return Counts.of(
-        {pair for pair, _ in _triplets(gold)}, {pair for pair, _ in _triplets(predicted)}
-    )
+    return Counts.of(*({pair for pair, _ in triplet_keys(side)} for side in (gold, predicted)))
 
 
 def triplet_counts(gold: Review, predicted: Review) -> Counts:
     """Any polarity is right for a gold pair that has none."""
-    wanted = _triplets(gold)
+    wanted = set(triplet_keys(gold))
     found = {
         (pair, None if (pair, None) in wanted else polarity)
-        for pair, polarity in _triplets(predicted)
+        for pair, polarity in triplet_keys(predicted)
     }
     return Counts.of(wanted, found)
 
 
-def _triplets(review: Review) -> set[tuple[PairKey, str | None]]:
+def triplet_keys(review: Review) -> list[tuple[PairKey, str | None]]:
     keys = [term_key(term) for term in review.terms or ()]
-    return {
+    return [
         ((None if pair.aspect is None else keys[pair.aspect], keys[pair.opinion]), pair.polarity)
         for pair in review.pairs or ()
-    }
+    ]

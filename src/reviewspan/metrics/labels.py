@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review
+from reviewspan.modeling.scores import with_terms
 
 logger = logging.getLogger(__name__)
 
@@ -48,16 +49,6 @@ def meet_labels(
 
 def relabel(review: Review, names: Mapping[str, str]) -> Review:
     """Rename labels. Terms whose label is not in `names` are left out, with their pairs."""
-    kept = {i: term for i, term in enumerate(review.terms or ()) if term.label in names}
-    moved = {old: new for new, old in enumerate(kept)}
-    pairs = review.pairs and tuple(
-        replace(
-            pair,
-            aspect=None if pair.aspect is None else moved[pair.aspect],
-            opinion=moved[pair.opinion],
-        )
-        for pair in review.pairs
-        if pair.opinion in moved and (pair.aspect is None or pair.aspect in moved)
-    )
-    terms = tuple(replace(term, label=names[term.label]) for term in kept.values())
-    return replace(review, terms=terms, pairs=pairs)
+    terms = enumerate(review.terms or ())
+    kept = {i: replace(term, label=names[term.label]) for i, term in terms if term.label in names}
+    return with_terms(review, kept)

@@ -12,7 +12,7 @@ _CONTEXT = 40  # characters shown on either side of a mistake
 
 
 def summary(results: Results) -> str:
-    parts = [_heading, _spans, _pairs, _words, _errors, _examples, _comparison]
+    parts = [_heading, _spans, _pairs, _confidence, _words, _errors, _examples, _comparison]
     return "\n\n".join(filter(None, ("\n".join(part(results)) for part in parts)))
 
 
@@ -46,6 +46,19 @@ def _pairs(results: Results) -> Iterator[str]:
         rows = [_row(name, results, name) for name in ("pair", "triplet")]
         yield columns([["Exact pairs", "precision", "recall", "F1"], *rows])
         yield f"95% bootstrap interval of triplet F1: {_range(results['triplet_f1_interval'])}"
+
+
+def _confidence(results: Results) -> Iterator[str]:
+    if "by_min_score" in results:
+        measures = [name for name in ("span", "triplet") if f"{name}_calibration_error" in results]
+        rows = [["--min-score"]]
+        rows[0] += [word for name in measures for word in (f"{name} precision", "recall", "F1")]
+        for scores in results["by_min_score"]:
+            cells = (cell for name in measures for cell in _row(name, scores, name)[1:])
+            rows.append([f"{scores['min_score']:g}", *cells])
+        yield columns(rows)
+        errors = (f"{name} {results[f'{name}_calibration_error']:.3f}" for name in measures)
+        yield f"Expected calibration error: {', '.join(errors)}"
 
 
 def _words(results: Results) -> Iterator[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from reviewspan.data_prep.extras import import_extra
 from reviewspan.modeling.decoding import Transitions
 from reviewspan.modeling.errors import ReviewspanError
-from reviewspan.modeling.pairing import spans_to_pool
+from reviewspan.modeling.pairing import ranges, spans_to_pool
 from reviewspan.modeling.settings import Settings
 from reviewspan.modeling.tagging import NeuralTagger
 from reviewspan.taggers.folders import read_config, read_tokenizer
@@ -23,7 +23,7 @@ ENCODER_FILE = "encoder.onnx"
 PAIRS_FILE = "pairs.onnx"
 # Few enough to stay in one core's cache.
 _BATCH_SUBWORDS = 192
-_BATCH_PAIRS = 256
+_BATCH_PAIRS = 2048
 
 
 def load(folder: Path, device: str | None = None) -> NeuralTagger:
@@ -56,9 +56,9 @@ class OnnxNetwork:
     def run(self, windows: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
         batches = list(_batches_of_one_length(windows))
         feeds = [{"input_ids": np.array([windows[i] for i in b], np.int64)} for b in batches]
-        starts = np.cumsum([0, *map(len, windows)])
-        places = [np.arange(starts[i], starts[i + 1]) for batch in batches for i in batch]
-        order = np.concatenate(places).argsort()
+        lengths, sent = np.array([*map(len, windows)]), np.concatenate(batches)
+        starts = (lengths[sent].cumsum() - lengths[sent])[sent.argsort()]
+        order = ranges(starts, lengths)
         emissions, states = self._on_every_core(partial(self._encoder.run, None), feeds)
         return emissions[order], states[order]
 
@@ -76,10 +76,16 @@ class OnnxNetwork:
         return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
 
 
-def _pool(states: np.ndarray, starts: np.ndarray, stops: np.ndarray, mode: str) -> list[np.ndarray]:
-    spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
-    pooled = {span: getattr(states[slice(*span)], mode)(0) for span in set(spans)}
-    return [pooled[span] for span in spans]
+def _pool(states: np.ndarray, starts: np.ndarray, stops: np.ndarray, mode: str) -> np.ndarray:
+    """Takes in every span's first subword, then every second one, and so on."""
+    order = np.argsort(starts - stops)  # longest first
+    starts, lengths = starts[order], (stops - starts)[order]
+    pooled, combine = states[starts], np.add if mode == "mean" else np.maximum
+    for offset, count in enumerate(np.searchsorted(-lengths, -np.arange(1, lengths[0])), 1):
+        combine(pooled[:count], states[starts[:count] + offset], out=pooled[:count])
+    if mode == "mean":
+        pooled /= lengths[:, None].astype(pooled.dtype)
+    return pooled[order.argsort()]
 
 
 def _batches_of_one_length(windows: Sequence[Sequence[int]]) -> Iterator[list[int]]:

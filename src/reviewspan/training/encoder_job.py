@@ -20,12 +20,12 @@ from reviewspan.modeling.packing import PACKABLE
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
 from reviewspan.training import processes
 from reviewspan.training.arguments import parse_trainer_flags, shaping_flags, training_arguments
+from reviewspan.training.calibration import calibrate
 from reviewspan.training.callbacks import Reporting, Reseeding, Validating
 from reviewspan.training.checkpoints import Checkpoints, writing
 from reviewspan.training.embedding_rows import training_only_rows
 from reviewspan.training.jobs import OnValidation
 from reviewspan.training.options import Options
-from reviewspan.training.pair_threshold import THRESHOLDS, best_threshold
 from reviewspan.training.run_folder import RunFolder
 from reviewspan.training.starting_model import starting_model
 from reviewspan.training.tracking import Tracker, with_headline
@@ -111,10 +111,7 @@ class EncoderJob:
             if validating.best_weights:
                 model.load_state_dict(validating.best_weights)
 
-        linked = [review for review in self.validation if review.pairs is not None]
-        if model.config.settings.has_pairs and any(review.pairs for review in linked):
-            predicted = trainer.tag(linked, pair_threshold=THRESHOLDS[0])
-            model.config.pair_threshold = best_threshold(linked, predicted)
+        model.config.update(calibrate(trainer.tag, self.validation))
         if processes.is_main():
             with writing(self.folder.model):
                 model.save_pretrained(self.folder.model)
