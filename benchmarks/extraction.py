@@ -1,164 +1,129 @@
-"""Extraction speed with a model and with its export, beside what one could assemble from parts.
+"""Extraction speed, file to file, beside what one could assemble from the usual parts.
 
-    python benchmarks/extraction.py MODEL EXPORT [--texts FILE] [--join 10]
+    python benchmarks/extraction.py MODEL [--export DIR] [--student DIR] [--texts FILE] [--join 10]
 
-The texts are Airy's raw reviews, or those of a table. Each contender runs in a process of its own,
-for a minute at most. The peers have MODEL's encoder, and neither a CRF nor pairs.
+Each contender runs in a process of its own: on one review from a cold start, on 1,000, and on as
+many as it can do in `--seconds`, up to 100,000. Each review is the first half of one text and the
+second half of another, so no two are the same. The texts are Airy's raw reviews, or a table's.
 """
 
 import argparse
+import csv
 import json
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
+from contenders import OURS, PEERS, write_int8_peer
 from memory import peak_megabytes
 
-PEER_BATCH = 32
-PEER = "ONNX Runtime, dynamic int8, sorted batches"
+MOST_REVIEWS = 100_000
+CONTENDERS = OURS | PEERS
 
 
-def plain_classifier(folder):
-    from transformers import AutoModelForTokenClassification
-
-    from reviewspan.taggers.encoder import load_model
-
-    encoder = load_model(Path(folder)).encoder
-    model = AutoModelForTokenClassification.from_config(encoder.config)
-    setattr(model, model.base_model_prefix, encoder)
-    return model.eval()
-
-
-def write_int8_peer(args):
-    import torch
-
-    from reviewspan.taggers.onnx import runtime
-
-    runtime()
-    from onnxruntime.quantization import quantize_dynamic
-
-    inputs = {name: torch.ones(3, 5, dtype=torch.long) for name in ("input_ids", "attention_mask")}
-    axes = dict.fromkeys((0, 1), torch.export.Dim.DYNAMIC)
-    shapes = dict.fromkeys(inputs, axes)
-    traced = torch.onnx.export(plain_classifier(args.model), kwargs=inputs, dynamic_shapes=shapes)
-    graph = traced.model_proto
-    del graph.graph.value_info[:]  # the quantiser infers the shapes again
-    quantize_dynamic(graph, args.scratch / "peer.onnx")
-
-
-def int8_peer(args):
-    """It stops at the network's output, so its figure flatters it."""
-    import numpy as np
-
-    from reviewspan.taggers.folders import read_tokenizer
-    from reviewspan.taggers.onnx import runtime
-    from reviewspan.taggers.threads import own_cores
-
-    options = runtime().SessionOptions()
-    options.intra_op_num_threads = own_cores()
-    session = runtime().InferenceSession(args.scratch / "peer.onnx", options)
-    tokenizer = read_tokenizer(Path(args.model))
-    tokenizer.enable_truncation(512)
-
-    def run(texts):
-        rows = sorted((encoding.ids for encoding in tokenizer.encode_batch(texts)), key=len)
-        for first in range(0, len(rows), args.peer_batch):
-            batch = rows[first : first + args.peer_batch]
-            ids = np.array([row + [-1] * (len(batch[-1]) - len(row)) for row in batch])
-            session.run(None, {"input_ids": ids.clip(0), "attention_mask": 1 * (ids >= 0)})
-
-    return run, 1024
-
-
-def transformers_pipeline(args):
-    from transformers import PreTrainedTokenizerFast, pipeline
-
-    tokenizer = PreTrainedTokenizerFast.from_pretrained(args.model)
-    model = plain_classifier(args.model)
-    find = pipeline(
-        "token-classification", model, tokenizer=tokenizer, aggregation_strategy="simple"
-    )
-    return find, 16
-
-
-def our_pipeline(args):
-    from transformers import pipeline
-
-    return pipeline("token-classification", args.model, trust_remote_code=True), 1024
-
-
-def extractor(folder):
-    from reviewspan import Extractor
-
-    loaded = Extractor.from_pretrained(folder)
-    return lambda texts: list(loaded.extract_many(texts)), 1024
-
-
-# Each gives a function of a list of texts, and how many it takes between two looks at the clock.
-CONTENDERS = {
-    "`Extractor`, export": lambda args: extractor(args.export),
-    "`Extractor`, no export": lambda args: extractor(args.model),
-    "our pipeline": our_pipeline,
-    PEER: int8_peer,
-    "transformers' pipeline": transformers_pipeline,
-}
-
-
-def read_texts(args):
+def write_reviews(args):
     from reviewspan.data_prep.corpora import fetch
     from reviewspan.data_prep.tables.reading import format_of, read_entries
     from reviewspan.data_prep.tables.source import Source
 
     path = args.texts or fetch("airy-raw/reviews.csv")
-    entries = read_entries(Source(str(path), path, format_of(path)))
-    texts = list(dict.fromkeys(entry.review.text for entry in entries))
-    return [" ".join(texts[i : i + args.join]) for i in range(0, len(texts), args.join)]
+    texts = [e.review.text.split() for e in read_entries(Source(str(path), path, format_of(path)))]
+    random, reviews = Random(0), {}
+
+    def spliced():
+        one, other = random.sample(texts, 2)
+        return " ".join(one[: len(one) // 2] + other[len(other) // 2 :])
+
+    while len(reviews) < MOST_REVIEWS // args.join:
+        reviews[" ".join(spliced() for _ in range(args.join))] = None
+    (args.scratch / "all.txt").write_text("\n".join(reviews), encoding="utf-8")
+    print(f"{sum(len(r.split()) for r in reviews) / len(reviews):.0f} words a review.\n")
 
 
 def measure(args):
-    first, *texts = read_texts(args)
-    started = time.perf_counter()
-    run, step = CONTENDERS[args.job](args)
-    run([first])
-    ready, done = time.perf_counter(), 0
-    while done < len(texts) and time.perf_counter() - ready < args.seconds:
-        run(chunk := texts[done : done + step])
-        done += len(chunk)
-    rate = done / (time.perf_counter() - ready)
-    print("\n" + json.dumps([rate, done, ready - started, peak_megabytes()]))
+    run = CONTENDERS[args.job](args)
+
+    def timed(count):
+        """The reviews done, and the seconds that they took."""
+        source = args.scratch / "in.csv"
+        with (args.scratch / "all.txt").open(encoding="utf-8") as lines:
+            rows = [[line.strip()] for line in islice(lines, int(count))]
+        with source.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([["review"], *rows])
+        started = time.perf_counter()
+        run(source, args.scratch / "out.jsonl")
+        return len(rows), time.perf_counter() - started
+
+    timed(1)
+    first_result = time.time() - args.launched
+    fixed = timed(1)[1]  # the command loads its model each time
+
+    def rate(count):
+        done, seconds = timed(max(count, 8))
+        return done / max(seconds - fixed, 1e-3), done
+
+    small = rate(min(1000, args.seconds * rate(64 // args.join)[0]))
+    large = rate(args.seconds * small[0]) if args.seconds * small[0] > 2 * small[1] else small
+    print("\n" + json.dumps([first_result, small[0], *large, peak_megabytes()]))
 
 
-def in_new_process(job, scratch):
-    command = [sys.executable, *sys.argv, "--job", job, "--scratch", scratch]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+def in_new_process(job, args):
+    flags = ["--job", job, "--scratch", args.scratch, "--launched", str(time.time())]
+    done = subprocess.run(
+        [sys.executable, *sys.argv, *flags], capture_output=True, encoding="utf-8"
+    )
     if done.returncode:
         sys.exit(done.stderr)
     return done.stdout
 
 
+def compare(args):
+    from neural_rows import table
+
+    absent = ["student"] * (not args.student) + ["export", "peer: ONNX"] * (not args.export)
+    names = [name for name in CONTENDERS if not name.startswith(tuple(absent))]
+    names = [name for name in names if any(part in name for part in args.only)]
+    write_reviews(args)
+    if any("ONNX" in name for name in names) and not args.int8_peer.exists():
+        in_new_process("write the peer", args)
+    results = {name: json.loads(in_new_process(name, args).splitlines()[-1]) for name in names}
+    best = max((results[name][2] for name in results if name in PEERS), default=float("nan"))
+    header = ["Contender", "First result, s", "A second, of 1,000", "A second, long run"]
+    header += ["Reviews in it", "Times the best peer", "Peak GB"]
+    rows = (
+        [name, f"{first:.1f}", f"{small:,.0f}", f"{large:,.0f}", f"{count:,}"]
+        + [f"{large / best:.2f}", f"{peak / 1000:.1f}"]
+        for name, (first, small, large, count, peak) in results.items()
+    )
+    print(table(header, rows))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("export", metavar="EXPORT")
-    parser.add_argument("--texts", type=Path)
-    parser.add_argument("--join", type=int, default=1, help="make one review of this many")
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--peer-batch", type=int, default=PEER_BATCH)
-    parser.add_argument("--job", help=argparse.SUPPRESS)
-    parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("--export", metavar="DIR")
+    add("--student", metavar="DIR")
+    add("--texts", type=Path)
+    add("--join", type=int, default=1, help="make one review of this many")
+    add("--seconds", type=float, default=15)
+    add("--device", default="cpu")
+    add("--only", nargs="+", default=[""], help="the contenders whose names hold one of these")
+    add("--int8-peer", type=Path, help="a file to keep the peer in, from run to run")
+    for name, kind in {"--job": str, "--scratch": Path, "--launched": float}.items():
+        add(name, type=kind, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.job:
-        return measure(args) if args.job in CONTENDERS else write_int8_peer(args)
     with TemporaryDirectory() as scratch:
-        in_new_process("write the peer", scratch)
-        rows = {n: json.loads(in_new_process(n, scratch).splitlines()[-1]) for n in CONTENDERS}
-    print("| Contender | Reviews a second | Times the int8 peer | Reviews timed ", end="")
-    print("| Seconds to a first result | Peak GB |\n|---" + "|--:" * 5 + "|")
-    for name, (rate, count, start_up, peak) in rows.items():
-        figures = f"{rate:.1f} | {rate / rows[PEER][0]:.2f} | {count:,} | {start_up:.1f}"
-        print(f"| {name} | {figures} | {peak / 1000:.1f} |")
+        args.scratch = args.scratch or Path(scratch)
+        args.int8_peer = args.int8_peer or args.scratch / "peer.onnx"
+        if not args.job:
+            compare(args)
+        else:
+            measure(args) if args.job in CONTENDERS else write_int8_peer(args)
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def airy_tables(runs, argmax):
     }
 
 
-def semeval_table(domain, baselines, english):
+def semeval_table(domain, baselines):
     dataset = f"semeval14-{domain}"
     published = dict(zip(["dictionary", *FEATURE_ROWS], PUBLISHED_SEMEVAL[domain], strict=True))
     rows = [
@@ -135,15 +135,7 @@ def semeval_table(domain, baselines, english):
         for row in baselines.values()
         if row["dataset"] == dataset
     ]
-    rows += [english_row(dataset)] if english else []
     return table(["System", "Published P / R / F1", "P", "R", "F1", "CPU minutes"], rows)
-
-
-def english_row(dataset):
-    flags = ["--recipe=english", f"--dataset={dataset}"]
-    runs = [trained(RESULTS / f"{dataset}-english-{s}", *flags, f"--seed={s}") for s in SEEDS]
-    found = [spread([run.scores["test"][f"span_{name}"] for run in runs]) for name in MEASURES]
-    return ["`english`", "", *found, f"{cpu_seconds(runs) / 60:.1f}"]
 
 
 def plot_curves(runs):
@@ -163,7 +155,6 @@ def main():
     parts = ["airy", *PUBLISHED_SEMEVAL]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--without-english", action="store_true", help="leave out those rows")
     args = parser.parse_args()
     baselines = baseline_rows()
     for part in args.only:
@@ -172,7 +163,7 @@ def main():
             tables = {"airy-counts": label_counts(), **airy_tables(runs, baselines["airy-argmax"])}
             plot_curves(runs)
         else:
-            tables = {part: semeval_table(part, baselines, not args.without_english)}
+            tables = {part: semeval_table(part, baselines)}
         write_tables(DOCS / "results.md", tables)
 
 

@@ -1,8 +1,11 @@
 """The time and memory of one training step of the paper's recipe on Airy, beside plain Trainer.
 
-Each contender runs in a process of its own, on the CPU. Run it on an idle machine.
+    python benchmarks/training_step.py [--gpu] [--encoder NAME] [--seconds N]
+
+Each contender runs in a process of its own. Run it on an idle machine.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -12,11 +15,16 @@ from tempfile import TemporaryDirectory
 
 from memory import peak_megabytes
 
-ENCODER = "google-bert/bert-base-multilingual-uncased"
 WARM_UP_STEPS = 3
 # Length grouping sorts 23 batches at a time, so 23 steps take in its long batches and its short.
 TIMED_STEPS = 23
-MAX_SECONDS = 90
+
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("--gpu", action="store_true")
+parser.add_argument("--encoder", default="google-bert/bert-base-multilingual-uncased")
+parser.add_argument("--seconds", type=float, default=60, help="the most for one contender")
+parser.add_argument("--job", help=argparse.SUPPRESS)
+ARGS = parser.parse_args()
 
 
 class Enough(Exception):
@@ -27,8 +35,12 @@ def ours(folder):
     from reviewspan.cli.train import parse_options
     from reviewspan.training.run import train
 
-    flags = "--recipe=paper --dataset=airy --use_cpu --report_to=none"
-    train(parse_options([*flags.split(), f"--output_dir={folder}/model"]))
+    flags = f"--recipe=paper --dataset=airy --use_cpu={not ARGS.gpu} --report_to=none".split()
+    train(
+        parse_options(
+            [*flags, "--model_name_or_path", ARGS.encoder, f"--output_dir={folder}/model"]
+        )
+    )
 
 
 def plain(folder, **tuning):
@@ -41,14 +53,14 @@ def plain(folder, **tuning):
     from reviewspan.modeling import AuxiliaryLabelCollator, BertCrfConfig, make_examples
     from reviewspan.modeling.encoders import marker_ids
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ARGS.encoder)
     config = BertCrfConfig(term_labels=["ASPECT", "SENTIMENT"], **marker_ids(tokenizer))
 
     class PlainBertCrf(torch.nn.Module):
         def __init__(self):
             super().__init__()
             self.bert = transformers.AutoModelForTokenClassification.from_pretrained(
-                ENCODER, num_labels=config.num_labels
+                ARGS.encoder, num_labels=config.num_labels
             )
             self.crf = CRF(config.num_labels, batch_first=True)
 
@@ -63,7 +75,7 @@ def plain(folder, **tuning):
         warmup_steps=0.5,
         per_device_train_batch_size=32,
         remove_unused_columns=False,
-        use_cpu=True,
+        use_cpu=not ARGS.gpu,
         **tuning,
     )
     examples = make_examples(load_splits("airy").train, tokenizer, config)
@@ -71,6 +83,9 @@ def plain(folder, **tuning):
 
 
 def tuned(folder):
+    import torch
+
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for each shape
     plain(folder, bf16=True, train_sampling_strategy="group_by_length")
 
 
@@ -82,14 +97,17 @@ CONTENDERS = {
 
 
 def measure(name):
+    import torch
     from torch.optim.optimizer import register_optimizer_step_post_hook
 
     ends = []
 
     def after_step(*_):
+        if ARGS.gpu:
+            torch.cuda.synchronize()
         ends.append(time.perf_counter())
         timed = ends[WARM_UP_STEPS - 1 :]
-        if timed and (len(timed) > TIMED_STEPS or timed[-1] - timed[0] > MAX_SECONDS):
+        if timed and (len(timed) > TIMED_STEPS or timed[-1] - timed[0] > ARGS.seconds):
             steps = len(timed) - 1
             print("\n" + json.dumps([(timed[-1] - timed[0]) / steps, steps, peak_megabytes()]))
             raise Enough
@@ -106,15 +124,15 @@ def main():
     our_seconds = None
     for name in CONTENDERS:
         done = subprocess.run(
-            [sys.executable, __file__, name], capture_output=True, encoding="utf-8"
+            [sys.executable, *sys.argv, "--job", name], capture_output=True, encoding="utf-8"
         )
         if done.returncode:
             sys.exit(done.stderr)
         seconds, steps, megabytes = json.loads(done.stdout.splitlines()[-1])
         our_seconds = our_seconds or seconds
-        cells = f"{seconds:.2f} | {seconds / our_seconds:.1f} | {steps} | {megabytes / 1000:.1f}"
+        cells = f"{seconds:.3g} | {seconds / our_seconds:.1f} | {steps} | {megabytes / 1000:.1f}"
         print(f"| {name} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
-    measure(sys.argv[1]) if sys.argv[1:] else main()
+    measure(ARGS.job) if ARGS.job else main()

@@ -1,6 +1,7 @@
 """Labelled reviews as training examples, one for each window."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -28,20 +29,27 @@ def make_examples(
     reviews: Sequence[Review], tokenizer: Any, config: "BertCrfConfig"
 ) -> list[Example]:
     """Examples for `AuxiliaryLabelCollator`. Reviews whose terms are not annotated give none."""
-    settings = config.settings
     labelled = [review for review in reviews if review.terms is not None]
+    return [*chain.from_iterable(examples_by_review(labelled, tokenizer, config))]
+
+
+def examples_by_review(
+    labelled: Sequence[Review], tokenizer: Any, config: "BertCrfConfig"
+) -> list[list[Example]]:
+    settings = config.settings
     for review in labelled:
         check_length(review)
     cutter = Cutter(tokenizer.backend_tokenizer, settings)
     tag_ids = config.tags.ids
-    examples = []
+    examples: list[list[Example]] = []
     for review, pieces in zip(labelled, cutter.cut([r.text for r in labelled]), strict=True):
         tags = [tag_ids[tag] for tag in tags_from_terms(pieces.words, review.terms or ())]
         placed, links = _gold_links(review, pieces)
+        examples.append([])
         for window in cutter.windows(pieces):
             words = range(*window.seen)
             rows, answers = _answered_candidates(placed, links, pieces, window, settings)
-            examples.append(
+            examples[-1].append(
                 Example(
                     input_ids=cutter.input_ids(pieces, window),
                     word_tags=[tags[word] for word in words],

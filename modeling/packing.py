@@ -131,8 +131,8 @@ def _packed_attention(
     for mask, *block in zip(packed_layout.masks, *blocks, strict=True):
         queries, keys, values = (part.unflatten(0, mask.shape).transpose(1, 2) for part in block)
         visible = mask[:, None, None]
-        if dropout:
-            # The fused CPU kernel has no dropout, and torch's stand-in for it is slow.
+        if module.training:
+            # The fused CPU kernel has no dropout, and its backward pass in bf16 is slow.
             scores = (queries @ keys.mT * scaling).masked_fill(~visible, -torch.inf)
             output = drop(scores.softmax(-1), dropout) @ values
         else:

@@ -14,6 +14,7 @@ class Settings:
     head: str = "auxiliary"
     window: int = 128  # subwords that the encoder sees at once, its two markers included
     lowercase: bool = False
+    skip_emoji: bool = False
     opening_id: int = 0  # [CLS]
     closing_id: int = 0  # [SEP]
     unknown_id: int = 0  # stands in for a word that the tokenizer drops whole

@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from tokenizers import Tokenizer
 
 from .settings import Settings
-from .words import Span, split_words
+from .words import EMOJI, Span, split_words
 
 # A longer word, such as a pasted key, is known to the encoder by its beginning.
 _MAX_WORD_SUBWORDS = 24
@@ -49,7 +49,7 @@ class Cutter:
         self._cache: dict[str, list[int]] = {}
 
     def cut(self, texts: Sequence[str]) -> list[Pieces]:
-        spans = [split_words(text) for text in texts]
+        spans = [self._words(text) for text in texts]
         words = [self._spell(text, where) for text, where in zip(texts, spans, strict=True)]
         if len(self._cache) > _MAX_CACHED_WORDS:
             self._cache = {}
@@ -80,6 +80,12 @@ class Cutter:
         first, stop = window.seen
         inside = pieces.ids[pieces.edges[first] : pieces.edges[stop]]
         return [self.settings.opening_id, *inside, self.settings.closing_id]
+
+    def _words(self, text: str) -> list[Span]:
+        spans = split_words(text)
+        if self.settings.skip_emoji and not text.isascii():
+            return [span for span in spans if not EMOJI.match(text, span[0])]
+        return spans
 
     def _spell(self, text: str, spans: list[Span]) -> list[str]:
         # A review in capitals throughout says nothing by its case, and is tokenised badly.

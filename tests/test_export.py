@@ -130,7 +130,7 @@ def test_bad_input_gets_one_message(tiny_model, exported, tiny_data, tmp_path, c
 
 
 def test_a_damaged_export_or_a_gpu_gets_a_message(exported, tmp_path):
-    with pytest.raises(ReviewspanError, match="runs on the CPU"):
+    with pytest.raises(ReviewspanError, match="runs on the CPU only"):
         Extractor.from_pretrained(exported, "cuda")
     damaged = shutil.copytree(exported, tmp_path / "damaged")
     (damaged / "pairs.onnx").write_bytes(b"cut short")

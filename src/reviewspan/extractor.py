@@ -1,8 +1,9 @@
 """`Extractor`: terms and pairs from raw text, with any kind of saved model."""
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
+from typing import Self, TypeVar
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, check_length
@@ -12,6 +13,8 @@ from reviewspan.taggers import Tagger, load_tagger
 # How much is read ahead and tagged together: enough to sort into even batches, in bounded memory.
 CHUNK_REVIEWS = 1024
 CHUNK_CHARACTERS = 250_000
+
+T = TypeVar("T")
 
 
 class Extractor:
@@ -41,22 +44,30 @@ class Extractor:
         if isinstance(texts, str):
             raise TypeError("extract_many takes several texts; for one, call extract")
         check_min_score(min_score)
-        found = (review for chunk in _chunks(texts) for review in self.tagger.tag(chunk))
+        found = (review for chunk in review_chunks(texts) for review in self.tagger.tag(chunk))
         return (above(review, min_score) for review in found)
 
 
-def _chunks(texts: Iterable[str | Review]) -> Iterator[list[Review]]:
-    chunk: list[Review] = []
+def review_chunks(texts: Iterable[str | Review]) -> Iterator[list[Review]]:
+    return in_chunks(starmap(_as_review, enumerate(texts, 1)), lambda review: review.text)
+
+
+def in_chunks(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    chunk: list[T] = []
     characters = 0
-    for number, text in enumerate(texts, 1):
-        review = text if isinstance(text, Review) else Review(str(number), text)
-        if not isinstance(review.text, str):
-            raise ReviewspanError(f"review {review.id} is {review.text!r}, not a string")
-        check_length(review)
-        chunk.append(review)
-        characters += len(review.text)
+    for item in items:
+        chunk.append(item)
+        characters += len(text_of(item))
         if len(chunk) == CHUNK_REVIEWS or characters >= CHUNK_CHARACTERS:
             yield chunk
             chunk, characters = [], 0
     if chunk:
         yield chunk
+
+
+def _as_review(number: int, text: str | Review) -> Review:
+    review = text if isinstance(text, Review) else Review(str(number), text)
+    if not isinstance(review.text, str):
+        raise ReviewspanError(f"review {review.id} is {review.text!r}, not a string")
+    check_length(review)
+    return review

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from reviewspan.bulk.journal import Journal
 from reviewspan.bulk.model import Answer, with_answer
 from reviewspan.data_prep.tables.reading import Entry
-from reviewspan.extractor import CHUNK_CHARACTERS, CHUNK_REVIEWS
+from reviewspan.extractor import in_chunks
 from reviewspan.modeling.record import Review
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Tagging:
         self.failed = 0
         self.blank = 0
         self._name = name
-        self._chunks = _chunks(entries)
+        self._chunks = in_chunks(entries, lambda entry: entry.review.text)
         self._crew = crew
         self._progress = progress
         self._journal = journal
@@ -77,14 +77,3 @@ class Tagging:
                 for answers in answered:
                     journal.record(answers)
             yield from zip(turn, answered, strict=True)
-
-
-def _chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Cut where `Extractor` cuts, so that the command gives the scores that the library gives."""
-    entries = iter(entries)
-    for first in entries:
-        chunk, room = [first], CHUNK_CHARACTERS - len(first.review.text)
-        while room > 0 and len(chunk) < CHUNK_REVIEWS and (entry := next(entries, None)):
-            chunk.append(entry)
-            room -= len(entry.review.text)
-        yield chunk

@@ -10,9 +10,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
-
-from tqdm import tqdm
+from typing import TypeAlias
 
 from reviewspan.bulk.choice import Choice
 from reviewspan.bulk.chunks import Tagging
@@ -24,6 +22,7 @@ from reviewspan.bulk.terminal import show
 from reviewspan.bulk.writing import Output, Survey
 from reviewspan.data_prep.fingerprints import file_digest
 from reviewspan.data_prep.outputs import whole_file
+from reviewspan.data_prep.progress import progress_bar
 from reviewspan.data_prep.tables.reading import (
     BINARY_FORMATS,
     Entry,
@@ -57,7 +56,7 @@ def run(crew: Alone | Group, given: Input, output: Output | None, choice: Choice
 
 def _to_stdout(crew: Alone | Group, given: Input, choice: Choice) -> Tagging:
     for_eyes = sys.stdout.isatty()
-    with _progress(disable=for_eyes and not choice.least_sure) as progress:
+    with progress_bar("reviews", disable=for_eyes and not choice.least_sure) as progress:
         tagging = Tagging(_name(given), _entries(given), crew, progress)
         for review in choice.of(tagging, crew.model):
             print(show(review, crew.model.labels) if for_eyes else record_line(review))
@@ -67,12 +66,14 @@ def _to_stdout(crew: Alone | Group, given: Input, choice: Choice) -> Tagging:
 
 def _to_file(crew: Alone | Group, given: Input, output: Output, choice: Choice) -> Tagging:
     with whole_file(output.path, output.overwrite) as partial:
-        with _progress(iterable=_entries(given), desc="Reading", leave=False) as entries:
+        with progress_bar(
+            "reviews", iterable=_entries(given), desc="Reading", leave=False
+        ) as entries:
             survey = Survey.of(_name(given), entries)
         crew.answer([[]])  # load the model: if it is broken, leave an earlier run's journal alone
         with (
             open_journal(output.path, _run_key(given, crew.model)) as journal,
-            _progress(total=survey.rows) as progress,
+            progress_bar("reviews", total=survey.rows) as progress,
         ):
             tagging = Tagging(_name(given), _entries(given), crew, progress, journal)
             output.write(choice.of(tagging, crew.model), partial, survey, crew.model)
@@ -116,8 +117,3 @@ def _on_disk(given: Input, reread: bool) -> Iterator[Input]:
         with given.open_binary() as pipe, copy.open("wb") as file:
             shutil.copyfileobj(pipe, file)
         yield replace(given, path=copy)
-
-
-def _progress(**options: Any) -> tqdm:
-    delay, interval = (1, 0.2) if sys.stderr.isatty() else (5, 30)  # a log keeps every update
-    return tqdm(unit=" reviews", delay=delay, mininterval=interval, miniters=1, **options)

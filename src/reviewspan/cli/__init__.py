@@ -24,6 +24,7 @@ COMMANDS = {
     "convert": "write labelled data in another format",
     "report": "make one HTML page of what reviews praise and complain about",
     "export": "write a faster copy of a model, in int8 ONNX",
+    "distill": "teach a small model, tens of times as fast, what a trained one knows",
     "sweep": "search for the best training settings",
     "upload": "put a model on the Hugging Face Hub",
 }

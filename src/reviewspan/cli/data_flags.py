@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from reviewspan.modeling.errors import ReviewspanError
+from reviewspan.modeling.errors import FlagError
 
 if TYPE_CHECKING:
     from reviewspan.data_prep.formats import ReadOptions
@@ -23,20 +23,24 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def check_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except (LookupError, UnicodeError):
+        raise FlagError(f"--encoding: unknown text encoding {name}") from None
+
+
 def read_options(args: argparse.Namespace) -> "ReadOptions":
     from reviewspan.data_prep.formats import ReadOptions
 
-    try:
-        "".encode(args.encoding)
-    except (LookupError, UnicodeError):
-        raise ReviewspanError(f"--encoding: unknown text encoding {args.encoding}") from None
+    check_encoding(args.encoding)
     label_map: dict[str, str] = {}
     for renaming in args.label_map or ():
         old, _, new = renaming.partition("=")
         if not old or not new.strip() or "=" in new:
-            raise ReviewspanError(
+            raise FlagError(
                 f"--label-map takes OLD=NEW, with spaces between several, not {renaming}"
             )
         if label_map.setdefault(old, new) != new:
-            raise ReviewspanError(f"--label-map renames {old} to both {label_map[old]} and {new}")
+            raise FlagError(f"--label-map renames {old} to both {label_map[old]} and {new}")
     return ReadOptions(args.encoding, label_map)

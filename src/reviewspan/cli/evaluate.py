@@ -22,7 +22,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("--device", help="such as cpu or cuda (default: a GPU if there is one)")
     add_scoring_flags(parser, rival="MODEL")
     args = parser.parse(argv)
-    from tqdm import tqdm
+    from reviewspan.data_prep.progress import progress_bar
 
     models = [args.model, args.against] if args.against else [args.model]
     folders = {model: find_folder(model) for model in models}
@@ -39,7 +39,7 @@ def main(argv: Sequence[str]) -> int:
 
     def predict(model: str) -> list[Review]:
         found = Extractor.from_pretrained(folders[model], args.device).extract_many(gold)
-        progress = tqdm(found, total=len(gold), unit="review", leave=False, disable=None)
+        progress = progress_bar("reviews", iterable=found, total=len(gold), leave=False)
         return [relabel(review, names[model]) for review in progress]
 
     print_scores(args, gold, predict, args.model, seen)

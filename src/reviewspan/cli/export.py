@@ -7,10 +7,14 @@ from pathlib import Path
 
 from reviewspan.cli.data_flags import add_read_flags, read_options
 from reviewspan.cli.parsing import Parser
-from reviewspan.data_prep.outputs import refuse_existing
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review
-from reviewspan.taggers.folders import VALIDATION_FILE, find_folder, read_config
+from reviewspan.taggers.folders import (
+    VALIDATION_FILE,
+    find_folder,
+    read_config,
+    refuse_other_folder,
+)
 
 
 def main(argv: Sequence[str]) -> int:
@@ -33,7 +37,7 @@ def main(argv: Sequence[str]) -> int:
         raise ReviewspanError(
             f"{args.model}: is of the kind {config['kind']}; only an encoder can be exported"
         )
-    _check_output(args.output, args.overwrite)
+    refuse_other_folder(args.output, "onnx", "an export", args.overwrite)
     gold = _gold(args, source, config["term_labels"])
 
     from reviewspan.export.run import export_model
@@ -44,13 +48,6 @@ def main(argv: Sequence[str]) -> int:
     print(f"\n{score_table(scores)}\n\nThe export is in {folder}. Next:")
     print(f"  reviewspan extract {folder} reviews.csv -o terms.jsonl")
     return 0
-
-
-def _check_output(output: Path, overwrite: bool) -> None:
-    if output.exists():
-        if not (output / "config.json").is_file() or read_config(output)["kind"] != "onnx":
-            raise ReviewspanError(f"{output}: exists, and is not an export; choose another name")
-        refuse_existing(output, overwrite)
 
 
 def _gold(args: argparse.Namespace, source: Path, labels: Sequence[str]) -> list[Review]:

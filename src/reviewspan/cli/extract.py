@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reviewspan.cli.parsing import Parser
+from reviewspan.cli.data_flags import check_encoding
+from reviewspan.cli.parsing import Parser, whole_number
 from reviewspan.modeling.errors import ReviewspanError
 
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ def main(argv: Sequence[str]) -> int:
         parser.error("--text goes without INPUT, --column, --sheet and --format")
     if not (args.text or args.input) and sys.stdin.isatty():
         parser.error("give an INPUT file, or --text")
-    if args.least_sure is not None and args.least_sure < 1:
-        parser.error("--least-sure must be 1 or more")
 
     from reviewspan.bulk.choice import Choice
     from reviewspan.bulk.crews import assemble
@@ -46,11 +45,9 @@ def _input(args: argparse.Namespace) -> "Input":
     from reviewspan.data_prep.tables.reading import format_of
     from reviewspan.data_prep.tables.source import Source
 
+    check_encoding(args.encoding)
     try:
         "".join(args.text or ()).encode()
-        "".encode(args.encoding)
-    except LookupError:
-        raise ReviewspanError(f"--encoding: unknown text encoding {args.encoding}") from None
     except UnicodeError:
         raise ReviewspanError("--text: is not in the encoding of this system's locale") from None
     if args.text:
@@ -106,7 +103,7 @@ def _parser() -> Parser:
     )
     add(
         "--least-sure",
-        type=int,
+        type=whole_number(1),
         metavar="N",
         help="keep only the N reviews that the model is least sure of, to label them next",
     )

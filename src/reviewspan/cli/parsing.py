@@ -1,11 +1,20 @@
 """The argument parser that all commands share."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from reviewspan.cli import COMMANDS
 from reviewspan.modeling.errors import suggestion
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"takes a whole number, {least} or more, not {text}")
+        return int(text)
+
+    return parse
 
 
 class Parser(argparse.ArgumentParser):

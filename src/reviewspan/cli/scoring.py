@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable
 
 from reviewspan.cli.data_flags import add_read_flags, read_options
+from reviewspan.cli.parsing import whole_number
 from reviewspan.data_prep.splits import load_test
 from reviewspan.metrics.seen import Seen
 from reviewspan.modeling.errors import ReviewspanError
@@ -19,7 +20,11 @@ GOLD_HELP = "a labelled file, or the name of a dataset for its test split"
 def add_scoring_flags(parser: argparse.ArgumentParser, rival: str) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
-        "--examples", type=_count, default=0, metavar="N", help="show N errors of each kind"
+        "--examples",
+        type=whole_number(0),
+        default=0,
+        metavar="N",
+        help="show N errors of each kind",
     )
     parser.add_argument(
         "--against", metavar=rival, help=f"compare with other {rival} by a paired bootstrap test"
@@ -55,9 +60,3 @@ def print_scores(
         results["against"] = args.against
         results["comparison"] = compare(gold, predicted, predict(args.against))
     print(json.dumps(results, indent=1, ensure_ascii=False) if args.json else summary(results))
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"takes a whole number, not {text}")
-    return int(text)

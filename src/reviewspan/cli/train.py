@@ -12,10 +12,18 @@ from reviewspan.training.recipes import LENGTH_FLAGS, as_arguments, load_recipe,
 
 def main(argv: Sequence[str]) -> int:
     options = parse_options(argv)
+    from reviewspan.training.processes import is_main
     from reviewspan.training.run import train
     from reviewspan.training.summary import closing_words
 
+    if pushing := options.push_to_hub and is_main():
+        from reviewspan.hub.upload import check_access, upload_model
+
+        repo = str(options.hub_model_id)
+        check_access(repo, public=options.public, token=options.hub_token)
     if summary := train(options):
+        if pushing:
+            upload_model(summary.folder, repo, public=options.public, token=options.hub_token)
         print(closing_words(summary))
     return 0
 

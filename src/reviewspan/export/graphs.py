@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from torch.export import Dim
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
+from reviewspan.modeling.network import TorchNetwork
 from reviewspan.modeling.packing import use_attention
 from reviewspan.modeling.pair_head import PairHead
+from reviewspan.taggers.folders import write_config
 from reviewspan.taggers.onnx import ENCODER_FILE, PAIRS_FILE
 
 _OPSET = 23  # the first with attention as one operator
@@ -49,6 +52,13 @@ def write_graphs(model: BertCrfForTokenClassification, folder: Path) -> None:
         rows = torch.tensor([(0, 1, 2, 4, 1, 0, 0)] * 5)
         inputs = {"pooled": (pooled, (1,)), "rows": (rows, (0,))}
         _write(_PairScorer(model.pair_head), folder / PAIRS_FILE, inputs)
+
+
+def write_onnx_config(model: BertCrfForTokenClassification, folder: Path, kind: str) -> None:
+    """The settings, and the CRF, which is decoded outside the graphs."""
+    crf = TorchNetwork(model).transitions()
+    settings = asdict(model.config.settings)
+    write_config(folder, kind, **settings, crf=crf and [weights.tolist() for weights in crf])
 
 
 def _write(module: nn.Module, path: Path, inputs: dict[str, Any]) -> None:

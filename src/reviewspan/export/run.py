@@ -3,12 +3,12 @@
 import logging
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from reviewspan.data_prep.extras import import_extra
 from reviewspan.data_prep.outputs import whole_folder
-from reviewspan.export.graphs import write_graphs
+from reviewspan.export.graphs import write_graphs, write_onnx_config
 from reviewspan.export.int8 import make_int8, recording_inputs
 from reviewspan.extractor import Extractor
 from reviewspan.metrics import score_reviews
@@ -23,7 +23,6 @@ from reviewspan.taggers.folders import (
     TOKENIZER_CONFIG_FILE,
     TOKENIZER_FILE,
     read_tokenizer,
-    write_config,
 )
 from reviewspan.training.run_folder import SUMMARY_FILE, describe_data
 from reviewspan.training.summary import Scores, Summary
@@ -54,8 +53,7 @@ def export_model(
         logger.info("Writing the int8 model.")
         make_int8(model.encoder, inputs)
         write_graphs(model, folder)
-        crf = network.transitions()
-        write_config(folder, "onnx", **asdict(settings), crf=crf and [w.tolist() for w in crf])
+        write_onnx_config(model, folder, "onnx")
         for name in (TOKENIZER_FILE, TOKENIZER_CONFIG_FILE, SEEN_FILE):
             if (source / name).is_file():
                 shutil.copyfile(source / name, folder / name)

@@ -120,6 +120,8 @@ def _introduction(config: dict[str, Any], origin: Provenance) -> Iterator[str]:
     design = _BASELINES.get(config["kind"], f"{encoder} with {top} on top")
     if config["kind"] == "onnx":
         design += ", exported to ONNX in int8"
+    if config["kind"] == "student":
+        design = f"a small recurrent network with {top} on top, taught by a larger model"
     yield f"A reviewspan model that finds terms in reviews. It is {design}."
     yield f"Labels: {_listed(settings.term_labels)}."
     if settings.has_pairs:
@@ -175,12 +177,15 @@ def _limits(config: dict[str, Any]) -> Iterator[str]:
     yield f"A review may have up to {MAX_CHARACTERS:,} characters."
     if config["kind"] in WORD_FILES:
         yield f"`{WORD_FILES[config['kind']]}` holds words of the training reviews."
+    if config["kind"] in _BASELINES:
         yield "It gives no pairs and no term scores."
         return
     yield f"A long review is read in overlapping windows of {settings.window} subwords."
     yield "Terms are unbroken spans, and never overlap."
     if settings.lowercase:
         yield "It reads text in lower case. Terms and offsets are those of the text as given."
+    if settings.skip_emoji:
+        yield "It does not read emoji."
     if settings.has_pairs:
         yield f"It links no terms that are more than {REACH} words apart."
     else:

@@ -11,14 +11,16 @@ from reviewspan.taggers.folders import TOKENIZER_CONFIG_FILE, TOKENIZER_FILE, re
 from reviewspan.taggers.nilc import WEIGHTS_FILE
 from reviewspan.taggers.onnx import ENCODER_FILE, PAIRS_FILE
 
-# The one file of each baseline, which holds words of the training reviews as they were written.
-WORD_FILES = {"argmax": TAGS_FILE, "dictionary": TERMS_FILE, "nilc": WEIGHTS_FILE}
-_NEEDED = {kind: (name,) for kind, name in WORD_FILES.items()} | {
+_BASELINE_FILES = {"argmax": TAGS_FILE, "dictionary": TERMS_FILE, "nilc": WEIGHTS_FILE}
+# The files that hold words of the training reviews as they were written.
+WORD_FILES = _BASELINE_FILES | {"student": TOKENIZER_FILE}
+_NEEDED = {kind: (name,) for kind, name in _BASELINE_FILES.items()} | {
     "encoder": (
         *("model.safetensors", TOKENIZER_FILE, TOKENIZER_CONFIG_FILE),
         *("config.py", "model.py", "pipeline.py"),
     ),
     "onnx": (ENCODER_FILE, TOKENIZER_FILE),
+    "student": (ENCODER_FILE, TOKENIZER_FILE),
 }
 
 
@@ -27,7 +29,7 @@ def allowed_names(kind: str) -> set[str]:
     names = {CONFIG_FILE, *_NEEDED.get(kind, ())}
     if kind == "encoder":
         names |= {path.name for path in Path(modeling.__file__).parent.glob("[!_]*.py")}
-    if kind == "onnx":
+    if kind in ("onnx", "student"):
         names.add(PAIRS_FILE)
     return names
 

@@ -11,7 +11,7 @@ def score_table(scores_by_split: Mapping[str, Scores]) -> str:
     rows = [["", *scores_by_split]]
     for key, name in _measure_names(list(keys)).items():
         if key in keys:
-            show = str if key == "invalid_bio" else percent
+            show = "{:,.0f}".format if key in ("invalid_bio", "reviews_per_second") else percent
             cells = [show(s[key]) if key in s else "-" for s in scores_by_split.values()]
             rows.append([name, *cells])
     return columns(rows)
@@ -66,4 +66,5 @@ def _measure_names(keys: Sequence[str]) -> dict[str, str]:
         "pair_f1": "Pair F1",
         "triplet_f1": "Triplet F1",
         "invalid_bio": "Invalid BIO sequences",
+        "reviews_per_second": "Reviews a second",
     }

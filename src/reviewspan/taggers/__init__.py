@@ -11,7 +11,9 @@ from reviewspan.taggers.folders import find_folder, read_config
 
 # Each kind is a module here with `load(folder, device)`. A baseline's module also has
 # `fit(reviews, folder, **options)`, which trains it and saves it into the folder.
-KINDS = ("encoder", "onnx", "argmax", "dictionary", "nilc")
+NEURAL_KINDS = ("encoder", "onnx", "student")
+BASELINE_KINDS = ("argmax", "dictionary", "nilc")
+KINDS = NEURAL_KINDS + BASELINE_KINDS
 
 
 class Tagger(Protocol):

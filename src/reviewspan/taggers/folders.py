@@ -64,6 +64,16 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
+def refuse_other_folder(output: Path, kind: str, noun: str, overwrite: bool) -> None:
+    """`--overwrite` replaces a model of the same kind, and nothing else."""
+    from reviewspan.data_prep.outputs import refuse_existing
+
+    if output.exists():
+        if not (output / "config.json").is_file() or read_config(output)["kind"] != kind:
+            raise ReviewspanError(f"{output}: exists, and is not {noun}; choose another name")
+        refuse_existing(output, overwrite)
+
+
 def read_tokenizer(folder: Path) -> "Tokenizer":
     from tokenizers import Tokenizer
 

@@ -26,12 +26,12 @@ _BATCH_SUBWORDS = 192
 _BATCH_PAIRS = 2048
 
 
-def load(folder: Path, device: str | None = None) -> NeuralTagger:
+def load(folder: Path, device: str | None, batch_subwords: int = _BATCH_SUBWORDS) -> NeuralTagger:
     if device not in (None, "cpu"):
-        raise ReviewspanError(f"{folder}: an export runs on the CPU; on {device}, use its original")
+        raise ReviewspanError(f"{folder}: this model runs on the CPU only, not on {device}")
     config = read_config(folder)
     settings = Settings.from_config(config)
-    network = OnnxNetwork(folder, config["crf"], settings.has_pairs)
+    network = OnnxNetwork(folder, config["crf"], settings.has_pairs, batch_subwords)
     return NeuralTagger(network, read_tokenizer(folder), settings)
 
 
@@ -44,7 +44,10 @@ def runtime() -> Any:
 class OnnxNetwork:
     """Each core runs batches of its own, which is faster than all cores sharing each batch."""
 
-    def __init__(self, folder: Path, crf: list[Any] | None, has_pairs: bool) -> None:
+    def __init__(
+        self, folder: Path, crf: list[Any] | None, has_pairs: bool, batch_subwords: int
+    ) -> None:
+        self._batch_subwords = batch_subwords
         self._transitions = Transitions(*map(np.array, crf)) if crf else None
         self._encoder = _session(folder / ENCODER_FILE)
         self._pair_head: Any = _session(folder / PAIRS_FILE) if has_pairs else None
@@ -54,7 +57,7 @@ class OnnxNetwork:
         return self._transitions
 
     def run(self, windows: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-        batches = list(_batches_of_one_length(windows))
+        batches = list(_batches_of_one_length(windows, self._batch_subwords))
         feeds = [{"input_ids": np.array([windows[i] for i in b], np.int64)} for b in batches]
         lengths, sent = np.array([*map(len, windows)]), np.concatenate(batches)
         starts = (lengths[sent].cumsum() - lengths[sent])[sent.argsort()]
@@ -88,12 +91,12 @@ def _pool(states: np.ndarray, starts: np.ndarray, stops: np.ndarray, mode: str) 
     return pooled[order.argsort()]
 
 
-def _batches_of_one_length(windows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+def _batches_of_one_length(windows: Sequence[Sequence[int]], subwords: int) -> Iterator[list[int]]:
     by_length = defaultdict(list)
     for index, window in enumerate(windows):
         by_length[len(window)].append(index)
     for length, indexes in by_length.items():
-        count = -(-len(indexes) * length // _BATCH_SUBWORDS)
+        count = -(-len(indexes) * length // subwords)
         yield from filter(None, (indexes[first::count] for first in range(count)))
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
+from reviewspan.data_prep.progress import progress_bar
 from reviewspan.training.jobs import OnValidation
 from reviewspan.training.tracking import Tracker
 
@@ -79,12 +79,11 @@ class Reporting(TrainerCallback):
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
-        self.bar = tqdm(
+        self.bar = progress_bar(
+            "steps",
             desc="Training",
             initial=state.global_step,
             total=state.max_steps,
-            unit="step",
-            mininterval=0.1 if sys.stderr.isatty() else 10,
             disable=args.disable_tqdm or not state.is_world_process_zero,
         )
         self.mark = (state.global_step, time.perf_counter())

@@ -15,7 +15,6 @@ from reviewspan.data_prep.splits import Splits
 from reviewspan.metrics import score_reviews
 from reviewspan.modeling.collator import AuxiliaryLabelCollator
 from reviewspan.modeling.errors import FlagError, suggestion
-from reviewspan.modeling.examples import make_examples
 from reviewspan.modeling.packing import PACKABLE
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
 from reviewspan.training import processes
@@ -24,6 +23,7 @@ from reviewspan.training.calibration import calibrate
 from reviewspan.training.callbacks import Reporting, Reseeding, Validating
 from reviewspan.training.checkpoints import Checkpoints, writing
 from reviewspan.training.embedding_rows import training_only_rows
+from reviewspan.training.epochs import VariedExamples
 from reviewspan.training.jobs import OnValidation
 from reviewspan.training.options import Options
 from reviewspan.training.run_folder import RunFolder
@@ -63,7 +63,9 @@ class EncoderJob:
         args = self.args
         transformers.set_seed(args.seed)
         self.model, self.tokenizer = starting_model(self.options, splits.train)
-        self.examples = make_examples(splits.train, self.tokenizer, self.model.config)
+        self.examples = VariedExamples(
+            splits.train, self.tokenizer, self.model.config, self.options
+        )
         self.validation, self.folder = splits.validation, folder
         self.metric = self._metric_for_best()
 
@@ -90,7 +92,7 @@ class EncoderJob:
         options, model = self.options, self.model
         del self.model  # so that its memory is free when the saved model is scored
         validating = Validating(self.metric, on_validation)
-        used_ids = (index for example in self.examples for index in example["input_ids"])
+        used_ids = self.examples.used_ids
         with training_only_rows(model, used_ids), closing(Reporting(tracker)) as reporting:
             trainer = CrfTrainer(
                 options,
@@ -100,7 +102,7 @@ class EncoderJob:
                 eval_dataset=self.validation,
                 data_collator=AuxiliaryLabelCollator(model.config),
                 processing_class=self.tokenizer,
-                callbacks=[Reseeding(), validating, reporting],
+                callbacks=[Reseeding(), self.examples, validating, reporting],
             )
             for default in (PrinterCallback, ProgressCallback):
                 trainer.remove_callback(default)

@@ -7,7 +7,7 @@ from typing import Any
 from reviewspan.data_prep.formats import ReadOptions
 from reviewspan.modeling.errors import FlagError
 from reviewspan.modeling.settings import HEADS, MIN_WINDOW, Settings
-from reviewspan.taggers import KINDS
+from reviewspan.taggers import BASELINE_KINDS, KINDS
 
 # The groups of flags that decide what the model becomes. A run resumes only if these are the same.
 _SHAPING = ("model", "encoder", "nilc")
@@ -36,7 +36,7 @@ class Options:
     run_name: str | None = _flag("run", None, "the run's name in W&B")
     log_errors: int = _flag("run", 0, "log this many wrong reviews, with their text, to W&B")
 
-    kind: str = _flag("model", "encoder", "the kind of model", choices=KINDS)
+    kind: str = _flag("model", "encoder", "the kind of model", choices=("encoder", *BASELINE_KINDS))
     seed: int = _flag("model", 42, "the same seed gives the same model", least=0)
     use_held_out: bool = _flag("model", False, "also train on the reviews that were held out")
     features: str = _flag("nilc", "word,pos", "any of word,pos,chunk,ne,srl,frame")
@@ -49,6 +49,11 @@ class Options:
     dropout: float | None = _flag("encoder", None, "replaces every dropout rate", least=0)
     crf_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
     head_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
+    layer_decay: float = _flag("encoder", 1.0, "each layer's rate over the next one's", least=0)
+    adversarial: float = _flag("encoder", 0.0, "learn again from nudged embeddings", least=0)
+    swap_terms: float = _flag("encoder", 0.0, "the share of terms replaced by others", least=0)
+    join_reviews: float = _flag("encoder", 0.0, "the share of reviews run into another", least=0)
+    mask_subwords: float = _flag("encoder", 0.0, "the share of subwords hidden", least=0)
     min_steps: int = _flag("encoder", 0, "add epochs on small data to reach this many", least=0)
     load_best_model_at_end: bool = _flag("encoder", True, "keep the best by validation")
     metric_for_best_model: str = _flag("encoder", "f1", "f1 is triplet_f1, or span_mean_f1")

@@ -36,8 +36,6 @@ def train(options: Options, on_validation: OnValidation | None = None) -> Summar
     `on_validation` gets each validation's step and scores, and may raise to stop the run.
     """
     with job_for(options) as job, ExitStack() as held:
-        if options.push_to_hub:
-            job.on_main(lambda: _check_upload(options))
         splits = _load(options)
         identity = _identity(options, job, splits)
         output = Path(options.output_dir or default_output(splits.name, options.recipe, identity))
@@ -52,11 +50,7 @@ def train(options: Options, on_validation: OnValidation | None = None) -> Summar
             _train_into(folder, options, job, splits, on_validation)
         else:
             logger.info("This run has finished before; --overwrite trains it again.")
-    if not processes.is_main():
-        return None
-    if options.push_to_hub:
-        _upload(options, folder.output)
-    return Summary.load(folder.output)
+    return Summary.load(folder.output) if processes.is_main() else None
 
 
 def _train_into(
@@ -138,17 +132,3 @@ def _score(
             if part == "validation" and options.log_errors:
                 tracker.log_table("eval/errors", worst_errors(gold, predicted, options.log_errors))
     return scores
-
-
-def _check_upload(options: Options) -> None:
-    from reviewspan.hub.upload import check_access
-
-    assert options.hub_model_id
-    check_access(options.hub_model_id, public=options.public, token=options.hub_token)
-
-
-def _upload(options: Options, model: Path) -> None:
-    from reviewspan.hub.upload import upload_model
-
-    assert options.hub_model_id
-    upload_model(model, options.hub_model_id, public=options.public, token=options.hub_token)

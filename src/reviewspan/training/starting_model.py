@@ -13,13 +13,14 @@ from reviewspan.modeling.config import BertCrfConfig
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.record import POLARITIES, Review
+from reviewspan.modeling.words import EMOJI
 from reviewspan.taggers.encoder import load_model
 from reviewspan.taggers.folders import find_folder, names_hub_repo
 from reviewspan.training.options import Options
 
 logger = logging.getLogger(__name__)
-# With capitals in fewer reviews than this, a model would not learn what they mean.
-_CASED_SHARE = 0.1
+# With capitals, or emoji, in fewer reviews than this, a model would not learn what they mean.
+_LEAST_SHARE = 0.1
 
 
 def starting_model(
@@ -57,12 +58,15 @@ def starting_model(
 
 def _settings(options: Options, reviews: Sequence[Review]) -> dict[str, Any]:
     cased = sum(review.text != review.text.lower() for review in reviews)
-    lowercase = cased < _CASED_SHARE * len(reviews)
+    lowercase = cased < _LEAST_SHARE * len(reviews)
+    with_emoji = [review for review in reviews if EMOJI.search(review.text)]
+    in_terms = any(EMOJI.search(term.text) for r in with_emoji for term in r.terms or ())
     return {
         "term_labels": sorted({term.label for review in reviews for term in review.terms or ()}),
         "head": options.head,
         "window": options.window,
         "lowercase": lowercase if options.lowercase is None else options.lowercase,
+        "skip_emoji": not in_terms and len(with_emoji) < _LEAST_SHARE * len(reviews),
         **(_pair_settings(reviews) if options.pairs else {}),
     }
 

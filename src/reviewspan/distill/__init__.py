@@ -1,0 +1,1 @@
+"""Teaching a small, fast student what a trained model knows."""
