@@ -26,7 +26,7 @@ from reviewspan.metrics.counts import Counts, span_counts
 from reviewspan.metrics.seen import Seen
 from reviewspan.metrics.table import columns, percent
 from reviewspan.taggers.folders import read_json
-from reviewspan.taggers.nilc_columns import FEATURES
+from reviewspan.taggers.nilc.columns import FEATURES
 
 RESULTS = Path("runs/papers")
 FEATURE_ROWS = ("Word + POS", "+ Chunk", "+ NE", "+ SRL", "+ Frame")

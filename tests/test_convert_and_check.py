@@ -150,7 +150,7 @@ def test_convert_renames_labels_and_replaces_nothing_unasked(tmp_path, capsys):
 def test_wrong_flags_write_nothing(tmp_path, monkeypatch, capsys, flags, expected):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "in.jsonl", [LINKED])
-    assert main(["convert", "in.jsonl", *flags]) == 1
+    assert main(["convert", "in.jsonl", *flags]) == (2 if flags[1:] else 1)
     assert expected in capsys.readouterr().err and not (tmp_path / flags[0]).exists()
 
 

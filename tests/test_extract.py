@@ -204,11 +204,12 @@ def test_a_model_that_fails_on_everything_stops_the_run(tmp_path, monkeypatch, c
         (["--text=x", "-o", "in.csv"], "already exists; pass --overwrite"),
         (["in.csv", "--encoding", "klingon"], "unknown text encoding klingon"),
         (["in.csv", "--least-sure", "5"], "this model gives none"),
+        (["in.csv", "--min-score", "0.5"], "needs scores"),
     ],
 )
 def test_refusals(model, tmp_path, capsys, words, message):
     (tmp_path / "in.csv").write_bytes(VALUES.encode())
-    assert extract(model, *words) == 1
+    assert extract(model, *words) == (2 if "klingon" in words else 1)
     assert message in capsys.readouterr().err
     assert (tmp_path / "in.csv").read_bytes() == VALUES.encode()
 

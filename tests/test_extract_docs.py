@@ -46,6 +46,8 @@ def test_the_how_to_from_an_export_to_the_next_model(tmp_path, monkeypatch, tiny
             words += ["--max_steps=60", "--learning_rate=1e-2", "--report_to=none", "--window=32"]
             if "--model_name_or_path" not in words:
                 words.append(f"--model_name_or_path={tiny_encoder}")
+        if words[0] == "distill":
+            words += ["--characters=50000", "--epochs=2"]
         assert main(words) == 0, command
         if "tasks.json" in words:
             tasks = json.loads(Path("tasks.json").read_text("utf-8"))

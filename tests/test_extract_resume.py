@@ -28,7 +28,7 @@ def write_reviews(path, count):
 def stop(tmp_path, monkeypatch):
     """Interrupts a run in the third of its four chunks, and returns the tagger, cleared."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("reviewspan.bulk.chunks.CHUNK_REVIEWS", 10)
+    monkeypatch.setattr("reviewspan.extractor.CHUNK_REVIEWS", 10)
     tagger = fake_model(tmp_path / "model", monkeypatch, with_pairs=True)
     texts = write_reviews(tmp_path / "in.csv", 35)
 

@@ -13,7 +13,7 @@ from reviewspan.modeling.labels import IGNORED
 from reviewspan.modeling.packing import PACKABLE
 from reviewspan.modeling.record import Review, Term
 from reviewspan.modeling.settings import HEADS
-from reviewspan.training.embedding_rows import training_only_rows
+from reviewspan.training.encoder.embedding_rows import training_only_rows
 
 PAIRS = {
     "aspect_labels": ["ASPECT"],

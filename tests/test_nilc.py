@@ -12,10 +12,12 @@ from reviewspan.metrics.alignment import line_up
 from reviewspan.metrics.scores import compute_scores
 from reviewspan.modeling.record import Word
 from reviewspan.modeling.words import split_words
-from reviewspan.taggers import nilc, nilc_columns, nilc_lexicons
-from reviewspan.taggers.nilc_columns import FEATURES, computed_columns, parse_features
-from reviewspan.taggers.nilc_lexicons import Roleset, find_frame, find_roleset
-from reviewspan.taggers.nilc_parse import Phrase, chunks, entities, frames, iobe, roles
+from reviewspan.taggers import nilc
+from reviewspan.taggers.nilc import columns as nilc_columns
+from reviewspan.taggers.nilc import lexicons as nilc_lexicons
+from reviewspan.taggers.nilc.columns import FEATURES, computed_columns, parse_features
+from reviewspan.taggers.nilc.lexicons import Roleset, find_frame, find_roleset
+from reviewspan.taggers.nilc.parse import Phrase, chunks, entities, frames, iobe, roles
 
 needs_pipeline = pytest.mark.skipif(
     not find_spec(nilc_columns.SPACY_PIPELINE), reason="spaCy's English pipeline is not installed"

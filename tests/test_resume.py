@@ -10,8 +10,8 @@ import pytest
 import tiny
 
 from reviewspan.cli import main
-from reviewspan.training import checkpoints
-from reviewspan.training.trainer import CrfTrainer
+from reviewspan.training.encoder import checkpoints
+from reviewspan.training.encoder.trainer import CrfTrainer
 
 WORK = Path("m.partial")
 

@@ -10,7 +10,7 @@ from reviewspan.cli import main
 from reviewspan.cli.train import parse_options
 from reviewspan.data_prep.outputs import locked
 from reviewspan.taggers.encoder import load_model
-from reviewspan.training.arguments import parse_trainer_flags
+from reviewspan.training.encoder.arguments import parse_trainer_flags
 from reviewspan.training.recipes import recipe_names
 from reviewspan.training.summary import Summary
 
@@ -65,7 +65,8 @@ def test_a_run_ends_with_the_scores_that_evaluate_gives(train, tiny_data, capsys
 def test_the_best_weights_are_kept_not_the_last(train, monkeypatch):
     scores = iter([0.2, 0.9, 0.4] * 2)
     monkeypatch.setattr(
-        "reviewspan.training.trainer.with_headline", lambda found: found | {"f1": next(scores)}
+        "reviewspan.training.encoder.trainer.with_headline",
+        lambda found: found | {"f1": next(scores)},
     )
     steady = ["--lr_scheduler_type=constant"]
     assert train("--output_dir=best", *steady) == 0
@@ -217,7 +218,7 @@ def test_bad_input_gets_one_message_before_training(train, capsys, flags, conten
     assert train("--output_dir=m", flags) != 0
     errors = capsys.readouterr().err
     assert errors.count("error: ") == 1 and message in errors.splitlines()[-1]
-    assert "Training:" not in errors and not list(Path().glob("m*"))
+    assert "Epoch 1:" not in errors and not list(Path().glob("m*"))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

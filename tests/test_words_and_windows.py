@@ -120,3 +120,12 @@ def test_candidates_are_the_aspects_in_reach_within_one_review(seed):
                 )
     found = candidates(PlacedTerms(first, stop, label, review), edges, roles)
     assert list(zip(found.aspect, found.opinion, found.rows.tolist(), strict=True)) == expected
+
+
+def test_emoji_change_nothing_for_a_model_that_skips_them():
+    tokenizer = tiny.make_tokenizer().backend_tokenizer
+    texts = ["nice pool , café", "😊nice👍🏽 pool❤️, 🇮🇩 café 👨‍👩‍👧"]
+    plain, typed = Cutter(tokenizer, Settings(skip_emoji=True)).cut(texts)
+    assert typed.ids == plain.ids
+    assert [texts[1][start:end] for start, end in typed.words] == texts[0].split()
+    assert len(Cutter(tokenizer, Settings()).cut(texts)[1].words) == 9

@@ -87,6 +87,6 @@ def _by_name(words: Sequence[str]) -> dict[str, list[str]]:
 def _trainer_flags(options: Options) -> dict[str, Any]:
     if options.kind != "encoder":
         return {}
-    from reviewspan.training.arguments import parse_trainer_flags, shaping_flags
+    from reviewspan.training.encoder.arguments import parse_trainer_flags, shaping_flags
 
     return shaping_flags(parse_trainer_flags(options))

@@ -64,7 +64,7 @@ def job_for(options: Options) -> Iterator[Job]:
             raise SystemExit(0)
         yield BaselineJob(options)
         return
-    from reviewspan.training.encoder_job import EncoderJob
+    from reviewspan.training.encoder.job import EncoderJob
 
     try:
         job = EncoderJob(options)

@@ -18,18 +18,22 @@ from reviewspan.modeling.errors import FlagError, suggestion
 from reviewspan.modeling.packing import PACKABLE
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
 from reviewspan.training import processes
-from reviewspan.training.arguments import parse_trainer_flags, shaping_flags, training_arguments
 from reviewspan.training.calibration import calibrate
-from reviewspan.training.callbacks import Reporting, Reseeding, Validating
-from reviewspan.training.checkpoints import Checkpoints, writing
-from reviewspan.training.embedding_rows import training_only_rows
-from reviewspan.training.epochs import VariedExamples
+from reviewspan.training.encoder.arguments import (
+    parse_trainer_flags,
+    shaping_flags,
+    training_arguments,
+)
+from reviewspan.training.encoder.callbacks import Reporting, Reseeding, Validating
+from reviewspan.training.encoder.checkpoints import Checkpoints, writing
+from reviewspan.training.encoder.embedding_rows import training_only_rows
+from reviewspan.training.encoder.epochs import VariedExamples
+from reviewspan.training.encoder.starting_model import starting_model
+from reviewspan.training.encoder.trainer import CrfTrainer
 from reviewspan.training.jobs import OnValidation
 from reviewspan.training.options import Options
 from reviewspan.training.run_folder import RunFolder
-from reviewspan.training.starting_model import starting_model
 from reviewspan.training.tracking import Tracker, with_headline
-from reviewspan.training.trainer import CrfTrainer
 
 logger = logging.getLogger(__name__)
 _MAX_ADDED_EPOCHS = 30

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from reviewspan.taggers.nilc_lexicons import Roleset
+from reviewspan.taggers.nilc.lexicons import Roleset
 
 Doc = Any
 Token = Any

@@ -18,7 +18,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState, Training
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.training import processes
-from reviewspan.training.trainer import CrfTrainer
+from reviewspan.training.encoder.trainer import CrfTrainer
 
 logger = logging.getLogger(__name__)
 _BEST_FILE = "best.safetensors"

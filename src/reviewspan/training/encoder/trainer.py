@@ -15,8 +15,9 @@ from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.network import TorchNetwork
 from reviewspan.modeling.record import Review
 from reviewspan.modeling.tagging import NeuralTagger
-from reviewspan.training import bf16_copies, processes
-from reviewspan.training.adversarial import learn_twice
+from reviewspan.training import processes
+from reviewspan.training.encoder import bf16_copies
+from reviewspan.training.encoder.adversarial import learn_twice
 from reviewspan.training.options import Options
 from reviewspan.training.summary import Scores
 from reviewspan.training.tracking import with_headline

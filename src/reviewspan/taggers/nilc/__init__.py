@@ -12,7 +12,7 @@ from reviewspan.modeling.record import Review
 from reviewspan.modeling.words import tags_from_terms, terms_from_tags
 from reviewspan.taggers.baselines import training_reviews
 from reviewspan.taggers.folders import read_config, write_config
-from reviewspan.taggers.nilc_columns import (
+from reviewspan.taggers.nilc.columns import (
     Columns,
     computed_columns,
     has_ready_columns,

@@ -11,8 +11,8 @@ from reviewspan.data_prep.extras import import_extra
 from reviewspan.modeling.errors import ReviewspanError, suggestion
 from reviewspan.modeling.record import Review
 from reviewspan.modeling.words import Span, split_words
-from reviewspan.taggers import nilc_parse
-from reviewspan.taggers.nilc_lexicons import find_frame, find_roleset
+from reviewspan.taggers.nilc import parse
+from reviewspan.taggers.nilc.lexicons import find_frame, find_roleset
 
 FEATURES = ("word", "pos", "chunk", "ne", "srl", "frame")
 SPACY_PIPELINE = "en_core_web_sm"
@@ -77,20 +77,20 @@ def computed_columns(texts: Sequence[str], features: Sequence[str]) -> Iterator[
         yield Columns(words, {name: values.get(name, []) for name in features})
 
 
-def _column(name: str, doc: nilc_parse.Doc, tokens: list[int]) -> list[str]:
+def _column(name: str, doc: parse.Doc, tokens: list[int]) -> list[str]:
     if name == "pos":
         return [doc[token].tag_ for token in tokens]
     if name == "frame":
-        frames = nilc_parse.frames(doc, find_frame)
+        frames = parse.frames(doc, find_frame)
         return [frames[token] for token in tokens]
     if name == "srl":
-        phrases, outside = nilc_parse.roles(doc, find_roleset), "-"
+        phrases, outside = parse.roles(doc, find_roleset), "-"
     else:
-        phrases, outside = (nilc_parse.chunks if name == "chunk" else nilc_parse.entities)(doc), "O"
-    return nilc_parse.iobe([phrases[token] for token in tokens], outside)
+        phrases, outside = (parse.chunks if name == "chunk" else parse.entities)(doc), "O"
+    return parse.iobe([phrases[token] for token in tokens], outside)
 
 
-def _parse(texts: Sequence[str], features: Sequence[str]) -> Iterator[nilc_parse.Doc]:
+def _parse(texts: Sequence[str], features: Sequence[str]) -> Iterator[parse.Doc]:
     """A `Doc` for each text that has words, from only the components that `features` need."""
     nlp = _pipeline()
     needed = set().union(*(_COMPONENTS[name] for name in features))
