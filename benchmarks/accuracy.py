@@ -72,6 +72,8 @@ def measured(dataset, recipe, seed, size=SIZES[-1], train=trained):
         flags = [f"--dataset={dataset}", f"--recipe={recipe}", f"--seed={seed}"]
         if few:
             flags.append(f"--max_train_reviews={size}")
+        if recipe == "nilc":
+            flags.append("--features=word")  # its other features are for English
         if few and recipe == "default":
             # Whoever has few labels has no thousand more to choose an epoch by.
             flags += ["--load_best_model_at_end=False", "--eval_strategy=no"]

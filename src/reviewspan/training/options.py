@@ -54,6 +54,7 @@ class Options:
     swap_terms: float = _flag("encoder", 0.0, "the share of terms replaced by others", least=0)
     join_reviews: float = _flag("encoder", 0.0, "the share of reviews run into another", least=0)
     mask_subwords: float = _flag("encoder", 0.0, "the share of subwords hidden", least=0)
+    wrong_terms: float = _flag("encoder", 0.0, "the share of terms also shown wrong", least=0)
     min_steps: int = _flag("encoder", 0, "add epochs on small data to reach this many", least=0)
     load_best_model_at_end: bool = _flag("encoder", True, "keep the best by validation")
     metric_for_best_model: str = _flag("encoder", "f1", "f1 is triplet_f1, or span_mean_f1")

@@ -9,7 +9,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState, Training
 from reviewspan.modeling.config import BertCrfConfig
 from reviewspan.modeling.examples import Example, examples_by_review
 from reviewspan.modeling.record import Review
-from reviewspan.training.augment import TermSwapper, joined
+from reviewspan.training.augment import TermSwapper, joined, with_wrong_terms
 from reviewspan.training.options import Options
 
 
@@ -38,7 +38,7 @@ class VariedExamples(TrainerCallback):
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
         options, random = self._options, Random(f"{args.seed} {int(state.epoch or 0)}")
-        varied = self._plain
+        varied, reviews = self._plain, self._reviews
         if options.swap_terms or options.join_reviews:
             reviews = [self._swapper.swapped(r, options.swap_terms, random) for r in self._reviews]
             reviews = [
@@ -46,6 +46,10 @@ class VariedExamples(TrainerCallback):
                 for r in reviews
             ]
             varied = examples_by_review(reviews, self._tokenizer, self._config)
+        if options.wrong_terms and self._config.settings.has_pairs:
+            wrong = [with_wrong_terms(r, options.wrong_terms, random) for r in reviews]
+            others = examples_by_review(wrong, self._tokenizer, self._config)
+            varied = [[*map(_with_rows_of, *both)] for both in zip(varied, others, strict=True)]
         # Trainer has counted the examples, so a review must keep its number of windows.
         self._examples = [
             self._masked(example, random)
@@ -58,3 +62,13 @@ class VariedExamples(TrainerCallback):
         share = self._options.mask_subwords
         inside = [self._mask_id if random.random() < share else own for own in inside]
         return {**example, "input_ids": [opening, *inside, closing]}
+
+
+def _with_rows_of(example: Example, other: Example) -> Example:
+    known = {tuple(row[:4]) for row in example["pair_rows"]}
+    new = [i for i, row in enumerate(other["pair_rows"]) if tuple(row[:4]) not in known]
+    return {
+        **example,
+        "pair_rows": example["pair_rows"] + [other["pair_rows"][i] for i in new],
+        "pair_answers": example["pair_answers"] + [other["pair_answers"][i] for i in new],
+    }
