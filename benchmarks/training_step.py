@@ -85,13 +85,16 @@ def plain(folder, **tuning):
 def tuned(folder):
     import torch
 
+    from reviewspan.modeling.network import has_bf16
+
     torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for each shape
-    plain(folder, bf16=True, train_sampling_strategy="group_by_length")
+    bf16 = has_bf16(torch.device("cuda" if ARGS.gpu else "cpu"))
+    plain(folder, bf16=bf16, train_sampling_strategy="group_by_length")
 
 
 CONTENDERS = {
     "reviewspan": ours,
-    "Trainer with bf16 and length grouping": tuned,
+    "Trainer with length grouping, and bf16 if the hardware has it": tuned,
     "plain Trainer with pytorch-crf": plain,
 }
 

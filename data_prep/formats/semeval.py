@@ -70,7 +70,7 @@ def _review(sentence: Element, review_id: str, reading: Reading) -> Review:
 def _term(mark: Element, quote_key: str, text: str, locator: Locator) -> Term:
     try:
         quote, start, end = mark.attrib[quote_key], int(mark.attrib["from"]), int(mark.attrib["to"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise ReviewspanError(
             f'a term needs "{quote_key}" and whole numbers in "from" and "to", not {mark.attrib}'
         ) from None

@@ -48,7 +48,7 @@ class Source:
         return self.path.open("rb") if self.path else nullcontext(sys.stdin.buffer)
 
     @contextmanager
-    def open_text(self) -> Iterator["Text"]:
+    def open_text(self) -> Iterator[Text]:
         refusal = f"{self.name}: not {self.encoding} text"
         advice = "name its encoding with --encoding, such as cp1252 or utf-16"
         with self.open_binary() as binary:

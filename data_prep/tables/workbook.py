@@ -37,7 +37,7 @@ def read_workbook(source: Source, path: Path) -> Iterator[Row]:
                 yield row
 
 
-def _sheets_of_reviews(source: Source, workbook: "_Workbook") -> dict[str, Grid]:
+def _sheets_of_reviews(source: Source, workbook: _Workbook) -> dict[str, Grid]:
     for sheet in source.sheets:
         if sheet not in workbook.sheets:
             raise ReviewspanError(

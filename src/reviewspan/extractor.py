@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import starmap
-from typing import Self, TypeVar
+from typing import Self
 
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review, check_length
@@ -13,8 +13,6 @@ from reviewspan.taggers import Tagger, load_tagger
 # How much is read ahead and tagged together: enough to sort into even batches, in bounded memory.
 CHUNK_REVIEWS = 1024
 CHUNK_CHARACTERS = 250_000
-
-T = TypeVar("T")
 
 
 class Extractor:
@@ -52,7 +50,7 @@ def review_chunks(texts: Iterable[str | Review]) -> Iterator[list[Review]]:
     return in_chunks(starmap(_as_review, enumerate(texts, 1)), lambda review: review.text)
 
 
-def in_chunks(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+def in_chunks[T](items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
     chunk: list[T] = []
     characters = 0
     for item in items:

@@ -39,7 +39,7 @@ class Journal:
         try:
             if line.endswith(b"\n"):
                 return msgspec.json.decode(line)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             pass  # torn when the machine lost power
         self._resuming = False
         self._file.truncate(start)

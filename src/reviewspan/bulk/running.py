@@ -10,7 +10,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 from reviewspan.bulk.choice import Choice
 from reviewspan.bulk.chunks import Tagging
@@ -34,7 +33,7 @@ from reviewspan.modeling.errors import ReviewspanError
 
 logger = logging.getLogger(__name__)
 
-Input: TypeAlias = Source | Sequence[str]  # a file, or the texts of --text
+type Input = Source | Sequence[str]  # a file, or the texts of --text
 
 
 def run(crew: Alone | Group, given: Input, output: Output | None, choice: Choice) -> None:

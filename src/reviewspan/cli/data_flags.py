@@ -26,11 +26,11 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
 def check_encoding(name: str) -> None:
     try:
         "".encode(name)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise FlagError(f"--encoding: unknown text encoding {name}") from None
 
 
-def read_options(args: argparse.Namespace) -> "ReadOptions":
+def read_options(args: argparse.Namespace) -> ReadOptions:
     from reviewspan.data_prep.formats import ReadOptions
 
     check_encoding(args.encoding)

@@ -41,7 +41,7 @@ def main(argv: Sequence[str]) -> int:
     return 0
 
 
-def _input(args: argparse.Namespace) -> "Input":
+def _input(args: argparse.Namespace) -> Input:
     from reviewspan.data_prep.tables.reading import format_of
     from reviewspan.data_prep.tables.source import Source
 

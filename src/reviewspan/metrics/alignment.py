@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TypeAlias
 
 import regex
 
@@ -15,7 +14,7 @@ from reviewspan.modeling.words import Span
 
 logger = logging.getLogger(__name__)
 
-Character: TypeAlias = regex.Match[str]
+type Character = regex.Match[str]
 
 # How Penn Treebank tokens, such as NILC's, write brackets and quotes.
 _ESCAPES = {

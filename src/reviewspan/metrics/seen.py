@@ -48,5 +48,5 @@ def load_seen(folder: Path) -> Seen | None:
     hashes = read_json(path)
     try:
         return Seen(frozenset(hashes["reviews"]), frozenset(hashes["terms"]))
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise ReviewspanError(f"{path}: needs the lists 'reviews' and 'terms'") from None

@@ -34,7 +34,7 @@ class Section:
                 hint = suggestion(str(key), keys) or f"; use {', '.join(keys)}"
                 self.fail(f"the key {key} is not supported{hint}")
 
-    def section(self, key: str) -> "Section":
+    def section(self, key: str) -> Section:
         return Section(f"{self.place}: {key}", self[key])
 
     def choice(self, key: str, choices: Collection[str]) -> str:

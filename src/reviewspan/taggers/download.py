@@ -44,7 +44,7 @@ def saved_kind(config: Path) -> str | None:
     try:
         content = json.loads(config.read_bytes())
         return str(content["kind"]) if "format_version" in content else None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return None
 
 

@@ -74,7 +74,7 @@ def refuse_other_folder(output: Path, kind: str, noun: str, overwrite: bool) -> 
         refuse_existing(output, overwrite)
 
 
-def read_tokenizer(folder: Path) -> "Tokenizer":
+def read_tokenizer(folder: Path) -> Tokenizer:
     from tokenizers import Tokenizer
 
     path = folder / TOKENIZER_FILE

@@ -28,7 +28,8 @@ def rewritten(review: Review, edits: Sequence[Edit]) -> Review:
 
 def joined(reviews: Sequence[Review]) -> Review:
     """One review that says what all of these say."""
-    text, terms, pairs = "", [], []
+    text, pairs = "", []
+    terms: list[Term] = []
     for review in reviews:
         for pair in review.pairs or ():
             aspect = None if pair.aspect is None else pair.aspect + len(terms)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from reviewspan.data_prep.splits import Splits
 from reviewspan.training import processes
@@ -12,7 +12,6 @@ from reviewspan.training.run_folder import RunFolder
 from reviewspan.training.summary import Scores
 from reviewspan.training.tracking import Tracker
 
-T = TypeVar("T")
 OnValidation = Callable[[int, Scores], None]
 
 
@@ -23,7 +22,7 @@ class Job(Protocol):
     def shaping(self) -> dict[str, Any]:
         """What, beyond `Options`, decides what the model becomes."""
 
-    def on_main(self, action: Callable[[], T]) -> T:
+    def on_main[T](self, action: Callable[[], T]) -> T:
         """Run `action` in the first process, and give every process its result."""
 
     def prepare(self, splits: Splits, folder: RunFolder) -> None:
@@ -44,7 +43,7 @@ class BaselineJob:
     def shaping(self) -> dict[str, Any]:
         return {}
 
-    def on_main(self, action: Callable[[], T]) -> T:
+    def on_main[T](self, action: Callable[[], T]) -> T:
         return action()
 
     def prepare(self, splits: Splits, folder: RunFolder) -> None:

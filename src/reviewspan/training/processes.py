@@ -3,18 +3,15 @@
 import gc
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 from reviewspan.modeling.errors import ReviewspanError
-
-T = TypeVar("T")
 
 
 def is_main() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def on_main(action: Callable[[], T]) -> T:
+def on_main[T](action: Callable[[], T]) -> T:
     """Run `action` in the first process; every process gets its result, or its error."""
     import torch.distributed as distributed
 
@@ -33,7 +30,7 @@ def on_main(action: Callable[[], T]) -> T:
     return outcome[1]
 
 
-def from_all(value: T) -> list[T]:
+def from_all[T](value: T) -> list[T]:
     """Each process's `value`, in rank order."""
     import torch.distributed as distributed
 

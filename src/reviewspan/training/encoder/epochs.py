@@ -49,7 +49,10 @@ class VariedExamples(TrainerCallback):
         if options.wrong_terms and self._config.settings.has_pairs:
             wrong = [with_wrong_terms(r, options.wrong_terms, random) for r in reviews]
             others = examples_by_review(wrong, self._tokenizer, self._config)
-            varied = [[*map(_with_rows_of, *both)] for both in zip(varied, others, strict=True)]
+            varied = [
+                [*map(_with_rows_of, *both, strict=True)]
+                for both in zip(varied, others, strict=True)
+            ]
         # Trainer has counted the examples, so a review must keep its number of windows.
         self._examples = [
             self._masked(example, random)
