@@ -1,10 +1,12 @@
 """Airy's tidied reviews, put back as guests type them."""
 
+from dataclasses import replace
 from random import Random
 
 import regex
 
-from reviewspan.training.augment import joined, rewritten
+from reviewspan import Review
+from reviewspan.training.augment import rewritten
 
 EMOJI = ["😊", "👍", "😍", "😡", "🙏", "😭", "👍👍👍", "❤️"]
 
@@ -15,7 +17,17 @@ def as_typed(reviews):
 
 
 def in_tens(reviews):
-    return [joined(reviews[first : first + 10]) for first in range(0, len(reviews), 10)]
+    return [_joined(reviews[first : first + 10]) for first in range(0, len(reviews), 10)]
+
+
+def _joined(reviews):
+    text, terms = "", []
+    for review in reviews:
+        terms += (
+            replace(t, start=t.start + len(text), end=t.end + len(text)) for t in review.terms
+        )
+        text += f"{review.text} "
+    return Review(reviews[0].id, text[:-1], tuple(terms))
 
 
 def _typed(review, random):

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 import tiny
 
-from reviewspan.training.augment import TermSwapper, joined, rewritten
+from reviewspan.training.augment import TermSwapper, rewritten
 
 
 def triplets(review):
@@ -30,12 +30,6 @@ def test_a_swapped_opinion_has_the_polarity_of_its_place(seed):
     for review in swapped:
         assert_offsets_hold(review)
         assert {triplet[1:] for triplet in triplets(review)} <= known
-
-
-def test_joined_reviews_keep_their_pairs():
-    whole = joined(tiny.REVIEWS)
-    assert_offsets_hold(whole)
-    assert triplets(whole) == [found for review in tiny.REVIEWS for found in triplets(review)]
 
 
 def test_text_put_beside_a_term_stays_outside_it():

@@ -45,7 +45,7 @@ def main(argv: Sequence[str]) -> int:
         elif not args.synonyms and (merge := likely_merge(facts.aspect_counts())):
             logger.info(
                 f"{merge[0]!r} and {merge[1]!r} count apart; to join such spellings, write a draft "
-                "with --draft-synonyms synonyms.txt, edit it, and pass it as --synonyms"
+                "with --draft-synonyms synonyms.txt, edit it, and pass it as --synonyms."
             )
     print(*_outputs(args), sep="\n")
     return 0

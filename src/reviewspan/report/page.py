@@ -42,11 +42,11 @@ def render_page(facts: Facts, title: str, shown_columns: Sequence[str], max_quot
     }
     room = MAX_BYTES - len(template.substitute(parts, quotes="").encode())
     if room < 0:
-        logger.warning("the counts alone fill the page, so it quotes no review; report on fewer")
+        logger.warning("The counts alone fill the page, so it quotes no review; report on fewer.")
     quoted = quoting_order(facts)[:max_quotes] if max_quotes and room > 0 else []
     while len(quotes := _pack(_quotes_data(facts, quoted, shown_columns))) > room and quoted:
         quoted = quoted[: int(0.95 * len(quoted) * room / len(quotes))]
-    logger.info(f"the page quotes {len(quoted):,} of {_reviews(facts)}")
+    logger.info(f"The page quotes {len(quoted):,} of {_reviews(facts)}.")
     return template.substitute(parts, quotes=quotes).encode()
 
 

@@ -49,13 +49,10 @@ class Options:
     dropout: float | None = _flag("encoder", None, "replaces every dropout rate", least=0)
     crf_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
     head_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
-    layer_decay: float = _flag("encoder", 1.0, "each layer's rate over the next one's", least=0)
-    adversarial: float = _flag("encoder", 0.0, "learn again from nudged embeddings", least=0)
-    swap_terms: float = _flag("encoder", 0.0, "the share of terms replaced by others", least=0)
-    join_reviews: float = _flag("encoder", 0.0, "the share of reviews run into another", least=0)
-    mask_subwords: float = _flag("encoder", 0.0, "the share of subwords hidden", least=0)
-    wrong_terms: float = _flag("encoder", 0.0, "the share of terms also shown wrong", least=0)
     min_steps: int = _flag("encoder", 0, "add epochs on small data to reach this many", least=0)
+    vary_above_epochs: int | None = _flag(
+        "encoder", None, "swap terms and hide subwords in a run of more epochs than this", least=0
+    )
     load_best_model_at_end: bool = _flag("encoder", True, "keep the best by validation")
     metric_for_best_model: str = _flag("encoder", "f1", "f1 is triplet_f1, or span_mean_f1")
 

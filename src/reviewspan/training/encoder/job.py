@@ -68,7 +68,7 @@ class EncoderJob:
         transformers.set_seed(args.seed)
         self.model, self.tokenizer = starting_model(self.options, splits.train)
         self.examples = VariedExamples(
-            splits.train, self.tokenizer, self.model.config, self.options
+            splits.train, self.tokenizer, self.model.config, self.options.vary_above_epochs
         )
         self.validation, self.folder = splits.validation, folder
         self.metric = self._metric_for_best()

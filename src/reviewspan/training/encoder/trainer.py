@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import torch
@@ -17,7 +16,6 @@ from reviewspan.modeling.record import Review
 from reviewspan.modeling.tagging import NeuralTagger
 from reviewspan.training import processes
 from reviewspan.training.encoder import bf16_copies
-from reviewspan.training.encoder.adversarial import learn_twice
 from reviewspan.training.options import Options
 from reviewspan.training.summary import Scores
 from reviewspan.training.tracking import with_headline
@@ -37,10 +35,6 @@ class CrfTrainer(Trainer):
             "classifier": options.head_learning_rate,
             "pair_head": options.head_learning_rate,
         }
-        self.layer_decay = options.layer_decay
-        # In lengths of a word's embedding, so that one figure suits any encoder.
-        rows = next(self.model.get_input_embeddings().parameters()).detach()
-        self.nudge = options.adversarial * float(rows.norm(dim=1).mean())
         self.save_checkpoint: Callable[[], None] = lambda: None
         self.loss_was_finite = True
         self.bf16_optimizer: bf16_copies.Bf16AdamW | None = None
@@ -54,9 +48,8 @@ class CrfTrainer(Trainer):
                 part = name.removeprefix("module.").partition(".")[0]
                 rate = self.own_rates.get(part)
                 decay = self.args.weight_decay if name in decaying and part != "crf" else 0.0
-                if rate is None:
-                    rate = self.args.learning_rate * self.layer_decay ** self._layers_above(name)
-                groups.setdefault((rate, decay), []).append(weights)
+                key = (self.args.learning_rate if rate is None else rate, decay)
+                groups.setdefault(key, []).append(weights)
             kind, settings = self.get_optimizer_cls_and_kwargs(self.args, model)
             grouped = [{"params": p, "lr": r, "weight_decay": d} for (r, d), p in groups.items()]
             if bf16_copies.suits(self.model.encoder, self.args):
@@ -65,13 +58,6 @@ class CrfTrainer(Trainer):
             else:
                 self.optimizer = kind(grouped, **settings)
         return self.optimizer
-
-    def _layers_above(self, name: str) -> int:
-        layers = getattr(self.model.encoder.config, "num_hidden_layers", 0)
-        if "embeddings" in name:
-            return layers
-        number = next((part for part in name.split(".") if part.isdecimal()), None)
-        return 0 if number is None or "pair_head" in name else max(0, layers - 1 - int(number))
 
     def _clip_grad_norm(self, model: Any) -> Tensor:
         if self.bf16_optimizer is None:
@@ -97,13 +83,6 @@ class CrfTrainer(Trainer):
         return [
             b | {"weight": n * shares / total} for b, n in zip(batches, counts, strict=True)
         ], None
-
-    def training_step(self, model: Any, inputs: Batch, *_: Any, **__: Any) -> Tensor:
-        if not self.nudge:
-            return super().training_step(model, inputs)
-        learn = partial(super().training_step, model, inputs | {"weight": inputs["weight"] / 2})
-        embedding, settings = self.model.get_input_embeddings(), self.model.config.settings
-        return learn_twice(learn, embedding, settings.opening_id, self.nudge)
 
     def compute_loss(self, model: Any, inputs: Batch, *_: Any, **__: Any) -> Tensor:
         loss = model(**{key: rows for key, rows in inputs.items() if key != "weight"}).loss
