@@ -1,18 +1,19 @@
-"""The recipes' accuracy on three seeds: on each corpus, from few labels, and on text as typed.
+"""A recipe's accuracy on three seeds: on each corpus, on text as typed, and from few labels.
 
-    python benchmarks/accuracy.py
+    python benchmarks/accuracy.py [DATASET...] [--recipe NAME]
+    python benchmarks/accuracy.py --few-labels
 
-Each run's figures are kept in runs/accuracy, and a finished one is not run again. It rewrites its
-tables and its plot in docs/results.md.
+Each run's figures are kept in runs/accuracy, and a finished one is not run again.
 """
 
+import argparse
 import json
 import statistics
 from dataclasses import replace
 from pathlib import Path
 
 from as_typed import as_typed, in_tens
-from neural_rows import SEEDS, spread, table, trained, write_tables
+from neural_rows import SEEDS, spread, table, trained
 
 from reviewspan import Extractor, Pair
 from reviewspan.data_prep.splits import load_test
@@ -20,15 +21,20 @@ from reviewspan.metrics.confidence import confidence
 from reviewspan.metrics.scores import compute_scores
 
 RESULTS = Path("runs/accuracy")
-DOCS = Path(__file__).parents[1] / "docs"
-# Dataset: its recipe, its measure, and the best published figure that we found.
-CORPORA = {
-    "airy": ("default", "span_mean_f1", "92.14, IndoBERT-large"),
-    "semeval14-laptops": ("english", "span_f1", "87.93, GRACE"),
-    "semeval14-restaurants": ("english", "span_f1", "92.0, ACE"),
-    "airy-triplets": ("default", "triplet_f1", "79.55, mT5"),
-    "aste-14res": ("english", "triplet_f1", "76.30"),
-    "aste-14lap": ("english", "triplet_f1", "66.71"),
+RECIPES = {
+    **dict.fromkeys(["airy", "airy-triplets"], "default"),
+    **dict.fromkeys(["semeval14-laptops", "semeval14-restaurants"], "english"),
+    **dict.fromkeys(["aste-14lap", "aste-14res"], "english"),
+}
+MEASURES = {
+    "span_mean_f1": "Span F1",
+    "typed": "Span F1, as typed",
+    "joined": "Span F1, ten joined",
+    "triplet_f1": "Triplet F1",
+    "pair_f1": "Pair F1",
+    "nearest_pair_f1": "Pair F1, nearest aspect",
+    "span_calibration_error": "Calibration error of terms",
+    "triplet_calibration_error": "Calibration error of pairs",
 }
 SIZES = (50, 250, 500, 1000, 3000)
 
@@ -65,7 +71,7 @@ def figures_of(folder, dataset):
     return figures
 
 
-def measured(dataset, recipe, seed, size=SIZES[-1], train=trained):
+def measured(dataset, recipe, seed, size=SIZES[-1]):
     few = size < SIZES[-1]
     folder = RESULTS / f"{dataset}-{recipe}{f'-{size}' * few}-{seed}"
     if not (saved := folder.with_suffix(".json")).is_file():
@@ -77,33 +83,19 @@ def measured(dataset, recipe, seed, size=SIZES[-1], train=trained):
         if few and recipe == "default":
             # Whoever has few labels has no thousand more to choose an epoch by.
             flags += ["--load_best_model_at_end=False", "--eval_strategy=no"]
-        train(folder, *flags, "--score_test=False")
+        trained(folder, *flags, "--score_test=False")
         saved.write_text(json.dumps(figures_of(folder, dataset)), encoding="utf-8")
     return json.loads(saved.read_bytes())
 
 
-def over_seeds(dataset, key, recipe=None, size=SIZES[-1], seeds=SEEDS):
-    return [measured(dataset, recipe or CORPORA[dataset][0], seed, size)[key] for seed in seeds]
-
-
-def corpus_rows():
-    for dataset, (recipe, measure, published) in CORPORA.items():
-        error = spread(over_seeds(dataset, "span_calibration_error"), scale=1, digits=3)
-        yield [
-            f"`{dataset}`",
-            f"`{recipe}`",
-            spread(over_seeds(dataset, measure)),
-            published,
-            error,
-        ]
-
-
-def pair_rows():
-    for dataset, (_, measure, _) in CORPORA.items():
-        if measure == "triplet_f1":
-            keys = ("span_mean_f1", "pair_f1", "nearest_pair_f1")
-            error = spread(over_seeds(dataset, "triplet_calibration_error"), scale=1, digits=3)
-            yield [f"`{dataset}`", *(spread(over_seeds(dataset, key)) for key in keys), error]
+def corpus_table(dataset, recipe):
+    runs = [measured(dataset, recipe, seed) for seed in SEEDS]
+    rows = (
+        [name, spread([run[key] for run in runs], *((1, 3) if "error" in key else ()))]
+        for key, name in MEASURES.items()
+        if key in runs[0]
+    )
+    return table([f"`{dataset}`", f"`{recipe}`"], rows)
 
 
 def plot(curves):
@@ -118,38 +110,32 @@ def plot(curves):
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(DOCS / "images" / "few-labels.png", dpi=110)
+    figure.savefig(RESULTS / "few-labels.png", dpi=110)
 
 
-def main():
+def few_labels_table():
     curves = {
-        recipe: [over_seeds("airy", "span_mean_f1", recipe, size, seeds) for size in SIZES]
+        recipe: [
+            [measured("airy", recipe, s, size)["span_mean_f1"] for s in seeds] for size in SIZES
+        ]
         for recipe, seeds in {"default": SEEDS, "paper": SEEDS, "nilc": SEEDS[:1]}.items()
     }
     plot(curves)
-    corpora = ["Corpus", "Recipe", "F1", "Best published", "Calibration error of terms"]
-    pairs = [
-        "Corpus",
-        "Span F1",
-        "Pair F1",
-        "Pair F1, nearest aspect",
-        "Calibration error of pairs",
-    ]
-    clean = over_seeds("airy", "span_mean_f1")
-    changes = [
-        spread(new - old for new, old in zip(over_seeds("airy", key), clean, strict=True))
-        for key in ("typed", "joined")
-    ]
-    tables = {
-        "corpora": table(corpora, corpus_rows()),
-        "pairs": table(pairs, pair_rows()),
-        "few-labels": table(
-            ["Labelled reviews", *SIZES],
-            ([f"`{recipe}`", *map(spread, points)] for recipe, points in curves.items()),
-        ),
-        "as-typed": table(["Change in F1", "As typed", "Ten joined"], [["`default`", *changes]]),
-    }
-    write_tables(DOCS / "results.md", tables)
+    rows = ([f"`{recipe}`", *map(spread, points)] for recipe, points in curves.items())
+    return table(["Labelled reviews", *SIZES], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("datasets", nargs="*", choices=RECIPES, help="by default, all")
+    parser.add_argument("--recipe", help="by default, the one for the corpus's language")
+    parser.add_argument("--few-labels", action="store_true", help="also writes a plot")
+    args = parser.parse_args()
+    if args.few_labels:
+        print(few_labels_table())
+        return
+    for dataset in args.datasets or RECIPES:
+        print(corpus_table(dataset, args.recipe or RECIPES[dataset]), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

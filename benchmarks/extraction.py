@@ -2,9 +2,10 @@
 
     python benchmarks/extraction.py MODEL [--export DIR] [--student DIR] [--texts FILE] [--join 10]
 
-Each contender runs in a process of its own: on one review from a cold start, on 1,000, and on as
-many as it can do in `--seconds`, up to 100,000. Each review is the first half of one text and the
-second half of another, so no two are the same. The texts are Airy's raw reviews, or a table's.
+Each contender runs in a process of its own: on one review from a cold start, and then on as many as
+it can do in `--seconds`: up to 1,000 in a short run, and up to 100,000 in a long one. Each review
+is the first half of one text and the second half of another, so no two are the same. The texts are
+Airy's raw reviews, or a table's.
 """
 
 import argparse
@@ -92,10 +93,15 @@ def compare(args):
         in_new_process("write the peer", args)
     results = {name: json.loads(in_new_process(name, args).splitlines()[-1]) for name in names}
     best = max((results[name][2] for name in results if name in PEERS), default=float("nan"))
-    header = ["Contender", "First result, s", "A second, of 1,000", "A second, long run"]
+    header = ["Contender", "First result, s", "A second, short run", "A second, long run"]
     header += ["Reviews in it", "Times the best peer", "Peak GB"]
     rows = (
-        [name, f"{first:.1f}", f"{small:,.0f}", f"{large:,.0f}", f"{count:,}"]
+        [
+            name,
+            f"{first:.1f}",
+            *(f"{rate:,.{int(rate < 20)}f}" for rate in (small, large)),
+            f"{count:,}",
+        ]
         + [f"{large / best:.2f}", f"{peak / 1000:.1f}"]
         for name, (first, small, large, count, peak) in results.items()
     )

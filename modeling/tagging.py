@@ -17,6 +17,8 @@ from .windows import Cutter, Pieces
 
 # Reviews go through the loop in groups of about this many subwords, which bounds its memory.
 _GROUP_SUBWORDS = 32_768
+# Windows that share more, as in training, take longer and find the terms no better.
+_OVERLAP_SUBWORDS = 16
 
 
 class Network(Protocol):
@@ -89,7 +91,7 @@ class NeuralTagger:
         position = 0
         for piece in pieces:
             edges = piece.edges
-            for window in self._cutter.windows(piece):
+            for window in self._cutter.windows(piece, _OVERLAP_SUBWORDS):
                 inputs.append(self._cutter.input_ids(piece, window))
                 first, stop = window.owned
                 starts.append(position + 1 + edges[first] - edges[window.seen[0]])

@@ -61,14 +61,18 @@ class Cutter:
             for where, ids in zip(spans, subwords, strict=True)
         ]
 
-    def windows(self, pieces: Pieces) -> list[Window]:
-        """Windows of whole words that overlap by half and cover the text."""
+    def windows(self, pieces: Pieces, overlap: int | None = None) -> list[Window]:
+        """Windows of whole words that cover the text.
+
+        Neighbours share half of their subwords, or about `overlap` if that is fewer.
+        """
         edges, count = pieces.edges, len(pieces.words)
+        stride = max(self._capacity // 2, self._capacity - (overlap or self._capacity))
         windows = []
         first = owned_from = 0
         while owned_from < count:
             stop = bisect_right(edges, edges[first] + self._capacity) - 1
-            following = bisect_left(edges, edges[first] + self._capacity // 2)
+            following = min(stop, bisect_left(edges, edges[first] + stride))
             owned_to = count
             if stop < count:
                 owned_to = bisect_left(edges, (edges[following] + edges[stop]) // 2)

@@ -69,6 +69,13 @@ def test_what_is_uploaded_runs_and_the_card_tells_of_the_vocabulary(taught, tmp_
     assert "`tokenizer.json` holds words" in write_card(taught[0], "someone/model")
 
 
+def test_a_student_far_behind_its_teacher_says_so(tiny_model, tiny_data, tmp_path, capsys):
+    data = ["--train_file", tiny_data, "--validation_file", tiny_data]
+    brief = ["--characters", 200, "--epochs", 1]
+    assert distill(tiny_model, *data, *brief, "--output_dir", tmp_path / "student") == 0
+    assert "F1 behind its teacher" in capsys.readouterr().err
+
+
 def test_variations_follow_the_seed_and_are_mostly_new():
     first, again = (within(variations(tiny.REVIEWS, Random(1)), 5000) for _ in range(2))
     assert first == again and len(set(first)) > len(first) / 2

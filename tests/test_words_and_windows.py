@@ -63,14 +63,14 @@ def test_of_overlapping_terms_the_first_and_longest_is_tagged():
 
 
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe", "sentencepiece"])
-@pytest.mark.parametrize("window", [10, 17, 32])
-def test_windows_fit_and_give_each_word_its_most_central(kind, window):
+@pytest.mark.parametrize("window, overlap", [(10, None), (17, 16), (32, None), (32, 2), (128, 16)])
+def test_windows_fit_and_give_each_word_its_most_central(kind, window, overlap):
     rng = random.Random(window)
     cutter = Cutter(tiny.make_tokenizer(kind).backend_tokenizer, Settings(window=window))
     vocabulary = ["ok", "pool", "x" * 90, ",", "\ufffd", "\ud83d", "房"]
     texts = [" ".join(rng.choices(vocabulary, k=rng.randrange(70))) for _ in range(40)]
     for pieces in cutter.cut(texts):
-        windows, edges = cutter.windows(pieces), pieces.edges
+        windows, edges = cutter.windows(pieces, overlap), pieces.edges
         assert [w for each in windows for w in range(*each.owned)] == [*range(len(pieces.words))]
         for each in windows:
             assert len(cutter.input_ids(pieces, each)) <= window

@@ -33,10 +33,12 @@ from reviewspan.taggers.threads import keep_freed_memory
 from reviewspan.training.calibration import calibrate
 from reviewspan.training.run_folder import describe_data
 from reviewspan.training.summary import Scores, Summary
+from reviewspan.training.tracking import with_headline
 
 logger = logging.getLogger(__name__)
 # However many real texts there are, variations get this share of the teacher's work.
 _LEAST_VARIED = 0.25
+_NOTABLE_LOSS = 0.02
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ def distill(
         seconds = time.perf_counter() - started
         models = {"teacher": Extractor(teacher), "student": Extractor.from_pretrained(folder)}
         scores = {name: _score_and_time(model, gold, names) for name, model in models.items()}
+        _warn_if_far_behind(scores)
         identity = {"kind": "student", "validation data": describe_data(gold)}
         identity |= {name: getattr(plan, name) for name in ("characters", "epochs", "seed")}
         own_data = plan.own_files or bool(raw)
@@ -134,6 +137,16 @@ def _calibrate(folder: Path, gold: Sequence[Review], names: Mapping[str, str]) -
 
     fitted = replace(saved, **calibrate(tag, gold))
     write_json(folder / "config.json", read_config(folder) | asdict(fitted))
+
+
+def _warn_if_far_behind(scores: Mapping[str, Scores]) -> None:
+    teacher, student = (with_headline(scores[name])["f1"] for name in ("teacher", "student"))
+    if teacher - student > _NOTABLE_LOSS:
+        logger.warning(
+            "The student is %.1f F1 behind its teacher. It knows only the words that it was taught "
+            "on: give it thousands of raw reviews with --texts, or use `reviewspan export`.",
+            100 * (teacher - student),
+        )
 
 
 def _score_and_time(model: Extractor, gold: Sequence[Review], names: Mapping[str, str]) -> Scores:
