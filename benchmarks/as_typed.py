@@ -6,7 +6,7 @@ from random import Random
 import regex
 
 from reviewspan import Review
-from reviewspan.training.augment import rewritten
+from reviewspan.distill.swapping import rewritten
 
 EMOJI = ["😊", "👍", "😍", "😡", "🙏", "😭", "👍👍👍", "❤️"]
 

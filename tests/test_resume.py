@@ -19,9 +19,7 @@ WORK = Path("m.partial")
 @pytest.fixture(scope="module")
 def flags(tiny_encoder, tiny_data):
     length = ["--num_train_epochs=4", "--per_device_train_batch_size=3", "--eval_steps=5"]
-    return tiny.train_flags(
-        tiny_encoder, tiny_data, *length, "--vary_above_epochs=0", "--output_dir=m"
-    )
+    return tiny.train_flags(tiny_encoder, tiny_data, *length, "--output_dir=m")
 
 
 @pytest.fixture(scope="module")

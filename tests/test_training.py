@@ -102,16 +102,6 @@ def test_small_data_gets_more_epochs_unless_a_length_is_given():
     assert parse_options(["--num-train-epochs", "2"]).min_steps == 0
 
 
-def test_the_text_is_varied_only_in_a_long_run(train):
-    def weights(name, *flags):
-        assert train("--max_steps=-1", "--num_train_epochs=2", f"--output_dir={name}", *flags) == 0
-        return Path(name, "model.safetensors").read_bytes()
-
-    plain, varied = weights("plain"), weights("varied", "--vary_above_epochs=1")
-    assert weights("short", "--vary_above_epochs=2") == plain
-    assert weights("again", "--vary_above_epochs=1") == varied != plain
-
-
 def test_lower_case_training_text_makes_a_model_that_ignores_case(train):
     lowered = [review for review in tiny.REVIEWS if review.text.islower()]
     assert train("--output_dir=m", data=tiny.write_reviews(Path("lower.jsonl"), lowered)) == 0

@@ -7,10 +7,10 @@ from random import Random
 from reviewspan.data_prep.fingerprints import fingerprint
 from reviewspan.data_prep.tables.reading import read_entries
 from reviewspan.data_prep.tables.source import Source
+from reviewspan.distill.swapping import TermSwapper
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.record import Review
 from reviewspan.modeling.words import split_words
-from reviewspan.training.augment import TermSwapper
 
 logger = logging.getLogger(__name__)
 

@@ -9,4 +9,6 @@ per_device_train_batch_size: 16
 num_train_epochs: 1
 min_steps: 180
 dropout: 0
+# So short a run meets too few long reviews to learn the later positions.
+window: 64
 eval_strategy: "no"

@@ -50,9 +50,6 @@ class Options:
     crf_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
     head_learning_rate: float | None = _flag("encoder", None, "or --learning_rate", least=0)
     min_steps: int = _flag("encoder", 0, "add epochs on small data to reach this many", least=0)
-    vary_above_epochs: int | None = _flag(
-        "encoder", None, "swap terms and hide subwords in a run of more epochs than this", least=0
-    )
     load_best_model_at_end: bool = _flag("encoder", True, "keep the best by validation")
     metric_for_best_model: str = _flag("encoder", "f1", "f1 is triplet_f1, or span_mean_f1")
 

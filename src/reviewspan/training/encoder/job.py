@@ -15,6 +15,7 @@ from reviewspan.data_prep.splits import Splits
 from reviewspan.metrics import score_reviews
 from reviewspan.modeling.collator import AuxiliaryLabelCollator
 from reviewspan.modeling.errors import FlagError, suggestion
+from reviewspan.modeling.examples import make_examples
 from reviewspan.modeling.packing import PACKABLE
 from reviewspan.taggers.threads import keep_freed_memory, share_cores
 from reviewspan.training import processes
@@ -27,7 +28,6 @@ from reviewspan.training.encoder.arguments import (
 from reviewspan.training.encoder.callbacks import Reporting, Reseeding, Validating
 from reviewspan.training.encoder.checkpoints import Checkpoints, writing
 from reviewspan.training.encoder.embedding_rows import training_only_rows
-from reviewspan.training.encoder.epochs import VariedExamples
 from reviewspan.training.encoder.starting_model import starting_model
 from reviewspan.training.encoder.trainer import CrfTrainer
 from reviewspan.training.jobs import OnValidation
@@ -67,9 +67,7 @@ class EncoderJob:
         args = self.args
         transformers.set_seed(args.seed)
         self.model, self.tokenizer = starting_model(self.options, splits.train)
-        self.examples = VariedExamples(
-            splits.train, self.tokenizer, self.model.config, self.options.vary_above_epochs
-        )
+        self.examples = make_examples(splits.train, self.tokenizer, self.model.config)
         self.validation, self.folder = splits.validation, folder
         self.metric = self._metric_for_best()
 
@@ -96,7 +94,7 @@ class EncoderJob:
         options, model = self.options, self.model
         del self.model  # so that its memory is free when the saved model is scored
         validating = Validating(self.metric, on_validation)
-        used_ids = self.examples.used_ids
+        used_ids = {token for example in self.examples for token in example["input_ids"]}
         with training_only_rows(model, used_ids), closing(Reporting(tracker)) as reporting:
             trainer = CrfTrainer(
                 options,
@@ -106,7 +104,7 @@ class EncoderJob:
                 eval_dataset=self.validation,
                 data_collator=AuxiliaryLabelCollator(model.config),
                 processing_class=self.tokenizer,
-                callbacks=[Reseeding(), self.examples, validating, reporting],
+                callbacks=[Reseeding(), validating, reporting],
             )
             for default in (PrinterCallback, ProgressCallback):
                 trainer.remove_callback(default)

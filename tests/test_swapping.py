@@ -3,7 +3,7 @@ from random import Random
 import pytest
 import tiny
 
-from reviewspan.training.augment import TermSwapper, rewritten
+from reviewspan.distill.swapping import TermSwapper, rewritten
 
 
 def triplets(review):

@@ -1,4 +1,4 @@
-"""New labelled reviews from old ones."""
+"""Rewriting a labelled review so that its terms keep their places."""
 
 from collections import defaultdict
 from collections.abc import Sequence
