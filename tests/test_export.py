@@ -78,7 +78,7 @@ def test_other_encoders_and_heads(model_type, head, tiny_data, tmp_path, monkeyp
 
 def test_it_runs_on_the_short_list_of_the_docs(exported, tmp_path):
     page = (ROOT / "docs" / "export.md").read_text(encoding="utf-8")
-    listed = re.search(r"--no-deps \.\npip install (.+)", page)[1].split()
+    listed = re.findall(r"[a-z]+", re.search(r"pip install (.+)\npip install --no-deps", page)[1])
     needs = {re.match(r"[\w-]+", line)[0] for line in requires("reviewspan")}
     absent = [*needs - {*listed, "reviewspan"}, "yaml", "pandas", "onnx"]
     (tmp_path / "reviews.csv").write_text("review\nnice pool\n", encoding="utf-8")
@@ -90,6 +90,12 @@ def test_it_runs_on_the_short_list_of_the_docs(exported, tmp_path):
     finish(start([sys.executable, "-c", script], tmp_path))
     record = json.loads((tmp_path / "terms.jsonl").read_bytes())
     assert [term["text"] for term in record["terms"]] == ["nice", "pool"]
+
+
+def test_a_tokenizers_of_another_api_gets_one_message(exported, monkeypatch, capsys):
+    monkeypatch.setattr("tokenizers.__version__", "1.0.1")
+    assert main(["extract", str(exported), "--text", "nice pool"]) == 1
+    assert 'pip install "tokenizers<1"' in capsys.readouterr().err
 
 
 def test_the_runtime_is_imported_with_its_telemetry_off(monkeypatch):

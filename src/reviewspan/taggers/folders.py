@@ -75,8 +75,11 @@ def refuse_other_folder(output: Path, kind: str, noun: str, overwrite: bool) -> 
 
 
 def read_tokenizer(folder: Path) -> Tokenizer:
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, __version__
 
+    # An install with --no-deps has nothing else to hold it to a version.
+    if not __version__.startswith("0."):
+        raise ReviewspanError(f'tokenizers {__version__} is too new: pip install "tokenizers<1"')
     path = folder / TOKENIZER_FILE
     try:
         return Tokenizer.from_file(str(path))
