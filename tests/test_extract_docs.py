@@ -43,7 +43,7 @@ def test_the_how_to_from_an_export_to_the_next_model(tmp_path, monkeypatch, tiny
     for command in "".join(examples("your-own-data.md", "sh")).splitlines():
         words = shlex.split(command)[1:]
         if words[0] == "train":  # a tiny encoder, briefly
-            words += ["--max_steps=60", "--learning_rate=1e-2", "--report_to=none", "--window=32"]
+            words += ["--max_steps=400", "--learning_rate=3e-3", "--report_to=none", "--window=32"]
             if "--model_name_or_path" not in words:
                 words.append(f"--model_name_or_path={tiny_encoder}")
         if words[0] == "distill":
