@@ -90,11 +90,12 @@ def measured(dataset, recipe, seed, size=SIZES[-1]):
 
 def corpus_table(dataset, recipe):
     runs = [measured(dataset, recipe, seed) for seed in SEEDS]
-    rows = (
-        [name, spread([run[key] for run in runs], *((1, 3) if "error" in key else ()))]
-        for key, name in MEASURES.items()
-        if key in runs[0]
-    )
+
+    def cell(key):
+        style = {"scale": 1, "digits": 3} if key.endswith("_error") else {}
+        return spread([run[key] for run in runs], **style)
+
+    rows = ([name, cell(key)] for key, name in MEASURES.items() if key in runs[0])
     return table([f"`{dataset}`", f"`{recipe}`"], rows)
 
 

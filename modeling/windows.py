@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from math import inf
 
 from tokenizers import Tokenizer
 
@@ -61,13 +62,13 @@ class Cutter:
             for where, ids in zip(spans, subwords, strict=True)
         ]
 
-    def windows(self, pieces: Pieces, overlap: int | None = None) -> list[Window]:
+    def windows(self, pieces: Pieces, overlap: float = inf) -> list[Window]:
         """Windows of whole words that cover the text.
 
         Neighbours share half of their subwords, or about `overlap` if that is fewer.
         """
         edges, count = pieces.edges, len(pieces.words)
-        stride = max(self._capacity // 2, self._capacity - (overlap or self._capacity))
+        stride = max(self._capacity // 2, self._capacity - overlap)
         windows = []
         first = owned_from = 0
         while owned_from < count:

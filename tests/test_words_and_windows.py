@@ -1,4 +1,5 @@
 import random
+from math import inf
 
 import numpy as np
 import pytest
@@ -63,7 +64,7 @@ def test_of_overlapping_terms_the_first_and_longest_is_tagged():
 
 
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe", "sentencepiece"])
-@pytest.mark.parametrize("window, overlap", [(10, None), (17, 16), (32, None), (32, 2), (128, 16)])
+@pytest.mark.parametrize("window, overlap", [(10, inf), (17, 16), (32, inf), (32, 2), (128, 16)])
 def test_windows_fit_and_give_each_word_its_most_central(kind, window, overlap):
     rng = random.Random(window)
     cutter = Cutter(tiny.make_tokenizer(kind).backend_tokenizer, Settings(window=window))
