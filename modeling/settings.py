@@ -15,6 +15,7 @@ class Settings:
     window: int = 128  # subwords that the encoder sees at once, its two markers included
     lowercase: bool = False
     skip_emoji: bool = False
+    by_sentence: bool = False  # tag each sentence as if it were a review
     opening_id: int = 0  # [CLS]
     closing_id: int = 0  # [SEP]
     unknown_id: int = 0  # stands in for a word that the tokenizer drops whole

@@ -1,7 +1,7 @@
 """The one loop of every neural tagger: text, words, windows, network, decoding, pairs, record."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from .record import Pair, Review, Term, check_length
 from .scores import calibrated
 from .settings import Settings
 from .windows import Cutter, Pieces
+from .words import sentence_starts
 
 # Reviews go through the loop in groups of about this many subwords, which bounds its memory.
 _GROUP_SUBWORDS = 32_768
@@ -52,21 +53,36 @@ class NeuralTagger:
         """The records, and for each the log-probabilities (words, word tags) of its words' tags."""
         for review in reviews:
             check_length(review)
-        pieces = self._cutter.cut([review.text for review in reviews])
-        wordless = ((), () if self.settings.has_pairs else None, np.empty((0, 0)))
-        found: list[Any] = [wordless] * len(reviews)
-        for group in _groups(pieces):
-            results = self._tag_group([reviews[i].text for i in group], [pieces[i] for i in group])
-            for index, result in zip(group, results, strict=True):
-                found[index] = result
+        texts = [review.text for review in reviews]
+        tag = self._tag_by_sentence if self.settings.by_sentence else self._tag_whole
+        found = tag(texts, self._cutter.cut(texts))
         records = [
             Review(review.id, review.text, terms, pairs, review.words, review.meta)
             for review, (terms, pairs, _) in zip(reviews, found, strict=True)
         ]
         return records, [marginals for *_, marginals in found]
 
+    def _tag_by_sentence(self, texts: list[str], pieces: list[Pieces]) -> list[tuple]:
+        sentences = [
+            piece.split(sentence_starts(text, piece.words))
+            for text, piece in zip(texts, pieces, strict=True)
+        ]
+        sources = [text for text, own in zip(texts, sentences, strict=True) for _ in own]
+        found = iter(self._tag_whole(sources, [*chain.from_iterable(sentences)]))
+        return [_joined([*islice(found, len(own))]) for own in sentences]
+
+    def _tag_whole(self, texts: list[str], pieces: list[Pieces]) -> list[tuple]:
+        """Each text's terms, pairs and marginals."""
+        wordless = ((), () if self.settings.has_pairs else None, np.empty((0, 0)))
+        found: list[tuple] = [wordless] * len(texts)
+        for group in _groups(pieces):
+            results = self._tag_group([texts[i] for i in group], [pieces[i] for i in group])
+            for index, result in zip(group, results, strict=True):
+                found[index] = result
+        return found
+
     def _tag_group(self, texts: list[str], pieces: list[Pieces]) -> list[tuple]:
-        """Each text's terms, pairs and marginals. Words are numbered through the whole group."""
+        """Words are numbered through the whole group."""
         emissions, states = self._run_stitched(pieces)
         word_counts = np.array([len(piece.words) for piece in pieces])
         steps = np.diff(np.fromiter(chain.from_iterable(piece.edges for piece in pieces), np.intp))
@@ -141,6 +157,21 @@ class NeuralTagger:
                 *(column.tolist() for column in (*columns, scores[kept])), strict=True
             )
         ], owners
+
+
+def _joined(sentences: list[tuple]) -> tuple:
+    """A review's terms, pairs and marginals, from those of its sentences."""
+    if len(sentences) == 1:
+        return sentences[0]
+    terms: list[Term] = []
+    pairs: list[Pair] = []
+    for own_terms, own_pairs, _ in sentences:
+        for pair in own_pairs or ():
+            aspect = None if pair.aspect is None else pair.aspect + len(terms)
+            pairs.append(Pair(aspect, pair.opinion + len(terms), pair.polarity, pair.score))
+        terms += own_terms
+    marginals = np.concatenate([own for *_, own in sentences])
+    return tuple(terms), None if sentences[0][1] is None else tuple(pairs), marginals
 
 
 def _by_review(items: list[Any], owners: np.ndarray, reviews: int) -> list[tuple]:

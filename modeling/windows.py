@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from math import inf
 
 from tokenizers import Tokenizer
@@ -24,6 +24,20 @@ class Pieces:
     words: list[Span]
     ids: list[int]
     edges: list[int]
+
+    def split(self, starts: Sequence[int]) -> list["Pieces"]:
+        """The parts that begin at word 0 and at each of these words."""
+        if not starts:
+            return [self]
+        edges = self.edges
+        return [
+            Pieces(
+                self.words[first:stop],
+                self.ids[edges[first] : edges[stop]],
+                [edge - edges[first] for edge in edges[first : stop + 1]],
+            )
+            for first, stop in pairwise([0, *starts, len(self.words)])
+        ]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The one rule that cuts text into words, and how terms and BIO tags lie on those words."""
+"""The rules that cut text into words and sentences, and how terms and BIO tags lie on words."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -21,11 +21,28 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
+_SENTENCE_END = regex.compile(
+    r"""
+      (?: [!?]
+        | (?<! \. | \b\p{L}{1,3} ) \.               # not "...", nor "4 hr."
+        | (?<= \b\p{Ll}{2,3} ) \. (?= \s++\p{Lu} )  # "bad. The", but not "Mr. Lee"
+      ) ["'”’)]*+ \s++ (?! [.!?,;:)] )
+    | [。！？]++ [」』”]*+
+    """,
+    regex.VERBOSE,
+)
 
 
 def split_words(text: str) -> list[Span]:
     """The (start, end) of each word of `text`."""
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def sentence_starts(text: str, words: Sequence[Span]) -> list[int]:
+    """The index of the first word of each sentence after the first."""
+    ends = (match.end() for match in _SENTENCE_END.finditer(text))
+    firsts = {bisect_left(words, (end, end)) for end in ends}
+    return sorted(firsts - {0, len(words)})
 
 
 def place_terms(words: Sequence[Span], terms: Iterable[Term]) -> list[Span | None]:

@@ -186,6 +186,8 @@ def _limits(config: dict[str, Any]) -> Iterator[str]:
         yield "It reads text in lower case. Terms and offsets are those of the text as given."
     if settings.skip_emoji:
         yield "It does not read emoji."
+    if settings.by_sentence:
+        yield "It reads each sentence alone, so no term or pair spans two."
     if settings.has_pairs:
         yield f"It links no terms that are more than {REACH} words apart."
     else:

@@ -13,7 +13,7 @@ from reviewspan.modeling.config import BertCrfConfig
 from reviewspan.modeling.errors import ReviewspanError
 from reviewspan.modeling.model import BertCrfForTokenClassification
 from reviewspan.modeling.record import POLARITIES, Review
-from reviewspan.modeling.words import EMOJI
+from reviewspan.modeling.words import EMOJI, sentence_starts, split_words
 from reviewspan.taggers.encoder import load_model
 from reviewspan.taggers.folders import find_folder, names_hub_repo
 from reviewspan.training.options import Options
@@ -21,6 +21,8 @@ from reviewspan.training.options import Options
 logger = logging.getLogger(__name__)
 # With capitals, or emoji, in fewer reviews than this, a model would not learn what they mean.
 _LEAST_SHARE = 0.1
+# Data with a second sentence in fewer reviews than this is sentences, a few of them badly cut.
+_LEAST_LONGER = 0.05
 
 
 def starting_model(
@@ -61,12 +63,14 @@ def _settings(options: Options, reviews: Sequence[Review]) -> dict[str, Any]:
     lowercase = cased < _LEAST_SHARE * len(reviews)
     with_emoji = [review for review in reviews if EMOJI.search(review.text)]
     in_terms = any(EMOJI.search(term.text) for r in with_emoji for term in r.terms or ())
+    longer = sum(bool(sentence_starts(r.text, split_words(r.text))) for r in reviews)
     return {
         "term_labels": sorted({term.label for review in reviews for term in review.terms or ()}),
         "head": options.head,
         "window": options.window,
         "lowercase": lowercase if options.lowercase is None else options.lowercase,
         "skip_emoji": not in_terms and len(with_emoji) < _LEAST_SHARE * len(reviews),
+        "by_sentence": longer < _LEAST_LONGER * len(reviews),
         **(_pair_settings(reviews) if options.pairs else {}),
     }
 
