@@ -31,6 +31,8 @@ MEASURES = {
     "typed": "Span F1, as typed",
     "joined": "Span F1, ten joined",
     "triplet_f1": "Triplet F1",
+    "typed_triplets": "Triplet F1, as typed",
+    "joined_triplets": "Triplet F1, ten joined",
     "pair_f1": "Pair F1",
     "nearest_pair_f1": "Pair F1, nearest aspect",
     "span_calibration_error": "Calibration error of terms",
@@ -64,10 +66,14 @@ def figures_of(folder, dataset):
         implicit = any(pair.aspect is None for review in gold for pair in review.pairs)
         by_rule = [nearest_aspect(review, implicit) for review in found]
         figures["nearest_pair_f1"] = compute_scores(gold, by_rule)["pair_f1"]
-    for name, change in {"typed": as_typed, "joined": in_tens}.items():
-        if dataset.startswith("airy"):
-            changed = change(gold)
-            figures[name] = compute_scores(changed, list(extract(changed)))["span_mean_f1"]
+    variants = {"joined": in_tens(gold)}
+    if dataset.startswith("airy"):
+        variants["typed"] = as_typed(gold)
+    for name, changed in variants.items():
+        scores = compute_scores(changed, list(extract(changed)))
+        figures[name] = scores["span_mean_f1"]
+        if "triplet_f1" in scores:
+            figures[f"{name}_triplets"] = scores["triplet_f1"]
     return figures
 
 

@@ -21,13 +21,17 @@ def in_tens(reviews):
 
 
 def _joined(reviews):
-    text, terms = "", []
+    text, terms, pairs = "", [], []
     for review in reviews:
+        for pair in review.pairs or ():
+            aspect = None if pair.aspect is None else pair.aspect + len(terms)
+            pairs.append(replace(pair, aspect=aspect, opinion=pair.opinion + len(terms)))
         terms += (
             replace(t, start=t.start + len(text), end=t.end + len(text)) for t in review.terms
         )
         text += f"{review.text} "
-    return Review(reviews[0].id, text[:-1], tuple(terms))
+    linked = all(review.pairs is not None for review in reviews)
+    return Review(reviews[0].id, text[:-1], tuple(terms), tuple(pairs) if linked else None)
 
 
 def _typed(review, random):
