@@ -1,7 +1,7 @@
 """A recipe's accuracy on three seeds: on each corpus, on text as typed, and from few labels.
 
     python benchmarks/accuracy.py [DATASET...] [--recipe NAME]
-    python benchmarks/accuracy.py --few-labels
+    python benchmarks/accuracy.py --few-labels [SIZE...] [--recipe NAME]
 
 Each run's figures are kept in runs/accuracy, and a finished one is not run again.
 """
@@ -57,7 +57,7 @@ def nearest_aspect(review, implicit):
     return replace(review, pairs=tuple(pairs) if aspects or implicit else ())
 
 
-def figures_of(folder, dataset):
+def figures_of(folder, dataset, with_variants):
     gold = load_test(dataset)
     extract = Extractor.from_pretrained(folder).extract_many
     found = list(extract(gold))
@@ -66,10 +66,9 @@ def figures_of(folder, dataset):
         implicit = any(pair.aspect is None for review in gold for pair in review.pairs)
         by_rule = [nearest_aspect(review, implicit) for review in found]
         figures["nearest_pair_f1"] = compute_scores(gold, by_rule)["pair_f1"]
-    variants = {"joined": in_tens(gold)}
-    if dataset.startswith("airy"):
-        variants["typed"] = as_typed(gold)
-    for name, changed in variants.items():
+    variants = {"joined": in_tens} | ({"typed": as_typed} if dataset.startswith("airy") else {})
+    for name, change in variants.items() if with_variants else ():
+        changed = change(gold)
         scores = compute_scores(changed, list(extract(changed)))
         figures[name] = scores["span_mean_f1"]
         if "triplet_f1" in scores:
@@ -86,11 +85,11 @@ def measured(dataset, recipe, seed, size=SIZES[-1]):
             flags.append(f"--max_train_reviews={size}")
         if recipe == "nilc":
             flags.append("--features=word")  # its other features are for English
-        if few and recipe == "default":
+        if few and recipe != "nilc":
             # Whoever has few labels has no thousand more to choose an epoch by.
             flags += ["--load_best_model_at_end=False", "--eval_strategy=no"]
         trained(folder, *flags, "--score_test=False")
-        saved.write_text(json.dumps(figures_of(folder, dataset)), encoding="utf-8")
+        saved.write_text(json.dumps(figures_of(folder, dataset, not few)), encoding="utf-8")
     return json.loads(saved.read_bytes())
 
 
@@ -105,41 +104,41 @@ def corpus_table(dataset, recipe):
     return table([f"`{dataset}`", f"`{recipe}`"], rows)
 
 
-def plot(curves):
+def plot(sizes, curves):
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes = figure.subplots()
-    for (recipe, points), marker in zip(curves.items(), "osD", strict=True):
-        axes.plot(SIZES, [100 * statistics.mean(p) for p in points], marker=marker, label=recipe)
+    for (recipe, points), marker in zip(curves.items(), "osD", strict=False):
+        axes.plot(sizes, [100 * statistics.mean(p) for p in points], marker=marker, label=recipe)
     axes.set(xscale="log", xlabel="Labelled reviews", ylabel="Exact-span F1", ylim=(55, 95))
-    axes.set_xticks(SIZES, map(str, SIZES))
+    axes.set_xticks(sizes, map(str, sizes))
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend()
     figure.savefig(RESULTS / "few-labels.png", dpi=110)
 
 
-def few_labels_table():
-    curves = {
-        recipe: [
-            [measured("airy", recipe, s, size)["span_mean_f1"] for s in seeds] for size in SIZES
-        ]
-        for recipe, seeds in {"default": SEEDS, "paper": SEEDS, "nilc": SEEDS[:1]}.items()
-    }
-    plot(curves)
+def few_labels_table(sizes, recipes):
+    def points(recipe, size):
+        seeds = SEEDS[:1] if recipe == "nilc" else SEEDS  # it has no randomness
+        return [measured("airy", recipe, seed, size)["span_mean_f1"] for seed in seeds]
+
+    curves = {recipe: [points(recipe, size) for size in sizes] for recipe in recipes}
+    plot(sizes, curves)
     rows = ([f"`{recipe}`", *map(spread, points)] for recipe, points in curves.items())
-    return table(["Labelled reviews", *SIZES], rows)
+    return table(["Labelled reviews", *sizes], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("datasets", nargs="*", choices=RECIPES, help="by default, all")
     parser.add_argument("--recipe", help="by default, the one for the corpus's language")
-    parser.add_argument("--few-labels", action="store_true", help="also writes a plot")
+    parser.add_argument("--few-labels", nargs="*", type=int, choices=SIZES, help="also plots")
     args = parser.parse_args()
-    if args.few_labels:
-        print(few_labels_table())
+    if args.few_labels is not None:
+        recipes = [args.recipe] if args.recipe else ["default", "paper", "nilc"]
+        print(few_labels_table(args.few_labels or SIZES, recipes))
         return
     for dataset in args.datasets or RECIPES:
         print(corpus_table(dataset, args.recipe or RECIPES[dataset]), end="\n\n", flush=True)
