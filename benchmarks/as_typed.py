@@ -23,9 +23,7 @@ def in_tens(reviews):
 def _joined(reviews):
     text, terms, pairs = "", [], []
     for review in reviews:
-        for pair in review.pairs or ():
-            aspect = None if pair.aspect is None else pair.aspect + len(terms)
-            pairs.append(replace(pair, aspect=aspect, opinion=pair.opinion + len(terms)))
+        pairs += (pair.shifted(len(terms)) for pair in review.pairs or ())
         terms += (
             replace(t, start=t.start + len(text), end=t.end + len(text)) for t in review.terms
         )

@@ -44,6 +44,11 @@ class Pair:
     polarity: str | None = None
     score: float | None = None
 
+    def shifted(self, terms: int) -> "Pair":
+        """The same pair, in a review that has this many more terms before it."""
+        aspect = None if self.aspect is None else self.aspect + terms
+        return Pair(aspect, self.opinion + terms, self.polarity, self.score)
+
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"aspect": self.aspect, "opinion": self.opinion}
         fields["polarity"] = self.polarity

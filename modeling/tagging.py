@@ -166,9 +166,7 @@ def _joined(sentences: list[tuple]) -> tuple:
     terms: list[Term] = []
     pairs: list[Pair] = []
     for own_terms, own_pairs, _ in sentences:
-        for pair in own_pairs or ():
-            aspect = None if pair.aspect is None else pair.aspect + len(terms)
-            pairs.append(Pair(aspect, pair.opinion + len(terms), pair.polarity, pair.score))
+        pairs += (pair.shifted(len(terms)) for pair in own_pairs or ())
         terms += own_terms
     marginals = np.concatenate([own for *_, own in sentences])
     return tuple(terms), None if sentences[0][1] is None else tuple(pairs), marginals
