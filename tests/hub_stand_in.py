@@ -192,9 +192,11 @@ def serving(monkeypatch, home):
     with Hub() as hub:
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         shared = {"HF_HUB_CACHE": str(home / "hub"), "HF_TOKEN_PATH": str(home / "token")}
+        # A timeout of weeks, which the caller may have set for a mirror, overflows the HTTP client.
+        shared["HF_HUB_ETAG_TIMEOUT"] = constants.DEFAULT_ETAG_TIMEOUT
         environment = {"HF_HOME": str(home), "HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN}
         for name, value in (shared | environment | {"HF_HUB_DISABLE_XET": "1"}).items():
-            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name, str(value))
         for name in ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HUGGING_FACE_HUB_TOKEN"):
             monkeypatch.delenv(name, raising=False)
         settings = {
