@@ -86,8 +86,9 @@ def measured(dataset, recipe, seed, size=SIZES[-1]):
         if recipe == "nilc":
             flags.append("--features=word")  # its other features are for English
         if few and recipe != "nilc":
-            # Whoever has few labels has no thousand more to choose an epoch by.
+            # Whoever has few labels has no thousand more to choose an epoch or a threshold by.
             flags += ["--load_best_model_at_end=False", "--eval_strategy=no"]
+            flags.append("--drop_unsure_terms=False")
         trained(folder, *flags, "--score_test=False")
         saved.write_text(json.dumps(figures_of(folder, dataset, not few)), encoding="utf-8")
     return json.loads(saved.read_bytes())

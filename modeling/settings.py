@@ -24,6 +24,7 @@ class Settings:
     opinion_labels: Sequence[str] = ()
     polarities: Sequence[str | None] = ()  # [None] when the training links had no polarity
     implicit_aspects: bool = False
+    term_threshold: float = 0.0
     pair_threshold: float = 0.3
     # See `scores.calibrated`.
     term_calibration: Sequence[float] = (1.0, 0.0)

@@ -89,6 +89,9 @@ class NeuralTagger:
         subword_counts = steps[steps > 0]  # the others step back to the next text's 0
         transitions = self.network.transitions()
         found, marginals = decode(emissions, subword_counts, word_counts, self._tags, transitions)
+        if least := self.settings.term_threshold:
+            sure = calibrated(found.score, self.settings.term_calibration) >= least
+            found = FoundTerms(*(column[sure] for column in found))
 
         word_edges = np.append(0, word_counts.cumsum())
         owners = np.searchsorted(word_edges, found.first, side="right") - 1

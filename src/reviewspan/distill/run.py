@@ -135,7 +135,7 @@ def _calibrate(folder: Path, gold: Sequence[Review], names: Mapping[str, str]) -
         student.settings = replace(saved, **settings)
         return [relabel(review, names) for review in Extractor(student).extract_many(reviews)]
 
-    fitted = replace(saved, **calibrate(tag, gold))
+    fitted = replace(saved, **calibrate(tag, gold, drop_unsure_terms=saved.term_threshold > 0))
     write_json(folder / "config.json", read_config(folder) | asdict(fitted))
 
 

@@ -8,3 +8,4 @@ warmup_steps: 0.1
 per_device_train_batch_size: 16
 num_train_epochs: 5
 min_steps: 200
+drop_unsure_terms: true

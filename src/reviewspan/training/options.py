@@ -52,6 +52,7 @@ class Options:
     min_steps: int = _flag("encoder", 0, "add epochs on small data to reach this many", least=0)
     load_best_model_at_end: bool = _flag("encoder", True, "keep the best by validation")
     metric_for_best_model: str = _flag("encoder", "f1", "f1 is triplet_f1, or span_mean_f1")
+    drop_unsure_terms: bool = _flag("encoder", False, "set the score that a term needs, for F1")
 
     push_to_hub: bool = _flag("hub", False, "upload the finished model")
     hub_model_id: str | None = _flag("hub", None, "the repo, as OWNER/NAME")

@@ -115,7 +115,9 @@ class EncoderJob:
             if validating.best_weights:
                 model.load_state_dict(validating.best_weights)
 
-        model.config.update(calibrate(trainer.tag, self.validation))
+        # Pairs have a threshold of their own, which counts their terms' doubt already.
+        drop_unsure = options.drop_unsure_terms and not model.config.settings.has_pairs
+        model.config.update(calibrate(trainer.tag, self.validation, drop_unsure))
         if processes.is_main():
             with writing(self.folder.model):
                 model.save_pretrained(self.folder.model)
