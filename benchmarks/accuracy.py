@@ -108,11 +108,12 @@ def corpus_table(dataset, recipe):
 def plot(sizes, curves):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    figure = Figure(figsize=(6, 4.4), layout="constrained")
     axes = figure.subplots()
     for (recipe, points), marker in zip(curves.items(), "osD", strict=False):
-        axes.plot(sizes, [100 * statistics.mean(p) for p in points], marker=marker, label=recipe)
-    axes.set(xscale="log", xlabel="Labelled reviews", ylabel="Exact-span F1", ylim=(55, 95))
+        means = [100 * statistics.mean(seeds) for seeds in points]
+        axes.plot(sizes, means, marker=marker, label="feature CRF" if recipe == "nilc" else recipe)
+    axes.set(xscale="log", xlabel="Labelled reviews", ylabel="Exact-span F1")
     axes.set_xticks(sizes, map(str, sizes))
     axes.minorticks_off()
     axes.grid(alpha=0.3)
