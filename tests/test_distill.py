@@ -11,6 +11,7 @@ from reviewspan.distill.texts import variations, within
 from reviewspan.hub.card import write_card
 from reviewspan.hub.contents import files_to_upload
 from reviewspan.modeling.tagging import NeuralTagger
+from reviewspan.taggers.folders import read_config, write_json
 
 HELD_OUT = tiny.review("ok the pool was cold, held out", [("pool", "cold", "negative")])
 CHARACTERS = 40_000
@@ -74,6 +75,20 @@ def test_a_student_far_behind_its_teacher_says_so(tiny_model, tiny_data, tmp_pat
     brief = ["--characters", 200, "--epochs", 1]
     assert distill(tiny_model, *data, *brief, "--output_dir", tmp_path / "student") == 0
     assert "F1 behind its teacher" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("teachers, students", [(0, 0), (0.01, 0.25)])
+def test_a_student_fits_its_own_term_threshold_if_its_teacher_has_one(
+    tiny_model, tiny_data, tmp_path, monkeypatch, teachers, students
+):
+    teacher = shutil.copytree(tiny_model, tmp_path / "teacher")
+    write_json(teacher / "config.json", read_config(teacher) | {"term_threshold": teachers})
+    # On so few reviews, a real threshold may show no gain and be left unset.
+    monkeypatch.setattr("reviewspan.training.calibration._term_threshold", lambda *_: 0.25)
+    data = ["--train_file", tiny_data, "--validation_file", tiny_data]
+    brief = ["--characters", 2000, "--epochs", 4]
+    assert distill(teacher, *data, *brief, "--output_dir", tmp_path / "student") == 0
+    assert read_config(tmp_path / "student")["term_threshold"] == students
 
 
 def test_variations_follow_the_seed_and_are_mostly_new():
